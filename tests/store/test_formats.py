@@ -15,7 +15,7 @@ from memtether.store.migrate import MIGRATIONS
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 
 
-@pytest.fixture(params=[f"format-{number}.db" for number in range(1, len(MIGRATIONS) + 1)])
+@pytest.fixture(params=sorted(path.name for path in FIXTURES.glob("format-*.db")))
 def released(request):
     return FIXTURES / request.param
 

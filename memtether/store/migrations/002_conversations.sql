@@ -1,0 +1,37 @@
+-- Suggestions. A CHECK cannot be altered, so the column that has one is replaced.
+-- A suggested memory has no version rows: the store has yet to believe it.
+
+DROP INDEX memories_by_namespace;
+DROP INDEX memories_standing;
+DROP TRIGGER memory_changed;
+ALTER TABLE memories RENAME COLUMN status TO former_status;
+ALTER TABLE memories ADD COLUMN status TEXT NOT NULL DEFAULT 'active'
+    CHECK (status IN ('active', 'superseded', 'retired', 'archived', 'suggested', 'dismissed'));
+UPDATE memories SET status = former_status WHERE former_status != 'active';
+ALTER TABLE memories DROP COLUMN former_status;
+CREATE INDEX memories_by_namespace ON memories (namespace, status, type, stated_at);
+CREATE INDEX memories_standing ON memories (namespace) WHERE status = 'active' AND (standing OR pinned);
+
+CREATE TRIGGER memory_changed AFTER UPDATE OF namespace, status, private, speaker, valid_from ON memories BEGIN
+    INSERT INTO changes (corpus, key, reworded) VALUES ('memories', new.key, new.namespace != old.namespace);
+    INSERT INTO changes (corpus, key, reworded) SELECT 'memories', -key, 1 FROM memory_versions
+    WHERE memory = new.id AND search_text IS NOT NULL AND new.namespace != old.namespace;
+END;
+
+ALTER TABLE capture_log RENAME COLUMN outcome TO former_outcome;
+ALTER TABLE capture_log ADD COLUMN outcome TEXT NOT NULL DEFAULT 'rejected'
+    CHECK (outcome IN ('created', 'confirmed', 'suggested', 'rejected'));
+UPDATE capture_log SET outcome = former_outcome WHERE former_outcome != 'rejected';
+ALTER TABLE capture_log DROP COLUMN former_outcome;
+CREATE INDEX captures_by_memory ON capture_log (memory) WHERE memory IS NOT NULL;
+
+-- Why a memory is standing, or 'cleared' once the user has said that it is not.
+ALTER TABLE memories ADD COLUMN standing_reason TEXT;
+-- A digest of the conversation that last stated it, so that a second one is recognised after the messages are gone.
+ALTER TABLE memories ADD COLUMN conversation TEXT;
+
+-- Whether it was typed to an agent at work in a folder.
+ALTER TABLE messages ADD COLUMN at_work INTEGER NOT NULL DEFAULT 0;
+UPDATE messages SET at_work = 1 WHERE instr(namespace, 'project:') = 1;
+-- Judged on its wording while the model was missing, and waiting to be judged with it.
+ALTER TABLE capture_queue ADD COLUMN awaits_model INTEGER NOT NULL DEFAULT 0;
