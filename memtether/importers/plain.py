@@ -1,4 +1,4 @@
-"""The plain message format: `{"text", "id", "session", "role", "speaker", "time"}`, of which only `text` is needed."""
+"""The plain message format: `{"text", "id", "session", "role", "speaker", "time", "folder"}`; only `text` is needed."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -38,6 +38,7 @@ def plain_message(message: Mapping[str, object], *, day_first: bool | None = Non
         conversation=_name(fields, "session") or "",
         speaker=_name(fields, "speaker"),
         time=read_time(fields.get("time"), day_first),
+        folder=_name(fields, "folder", limits.CONTENT_CHARS),
     )
 
 
@@ -46,12 +47,12 @@ def _fields(message: Mapping[str, object]) -> dict[str, object]:
     return {name: fields[synonym] for synonym, name in _SYNONYMS.items() if synonym in fields} | fields
 
 
-def _name(fields: dict[str, object], key: str) -> str | None:
+def _name(fields: dict[str, object], key: str, longest: int = limits.NAME_CHARS) -> str | None:
     value = fields.get(key)
     if isinstance(value, bool) or not isinstance(value, str | int | None):
         raise InvalidInput(f'A message\'s "{key}" must be a string or a whole number.')
-    if len(name := as_id(value)) > limits.NAME_CHARS:
-        raise TooLarge(f'A message\'s "{key}" has over {limits.NAME_CHARS} characters. Shorten it.')
+    if len(name := as_id(value)) > longest:
+        raise TooLarge(f'A message\'s "{key}" has over {longest:,} characters. Shorten it.')
     return name or None
 
 

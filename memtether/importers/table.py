@@ -33,6 +33,7 @@ _COLUMNS = {
     "role": ("role", "角色"),
     "speaker": ("speaker",),
     "session": ("session", "conversation", "会话"),
+    "folder": ("folder",),
 }
 _TYPE_NAMES: dict[str, MemoryType] = {
     name: kind

@@ -65,3 +65,9 @@ def test_lists_of_messages_keep_their_ids_apart(save, kept):
         ("a/0", "0"),
         ("b/0", "0"),
     ]
+
+
+def test_a_message_keeps_the_folder_that_it_was_typed_in():
+    folder = "/home/mei/" + "deep/" * 60 + "shop"
+    assert plain_message({"text": "We deploy on Fridays", "folder": folder}).folder == folder
+    assert plain_message({"text": "We deploy on Fridays", "folder": ""}).folder is None
