@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 
-from memtether.authorship import human_text
+from memtether.authorship import human_parts
 from memtether.importers import reasons
 from memtether.importers.dates import stamp
 from memtether.importers.files import File
 from memtether.importers.json_records import Json, as_id, as_list, as_object, as_text, block_text, json_records
 from memtether.models import ImportedMessage, ImportRecord
+
+_APPS = ("claude-desktop", "claude-vscode")  # these drive Claude Code through its SDK, with a person typing
+_PEOPLE = ("", "human", "user", "cli")
 
 
 def recognises(record: Json) -> bool:
@@ -35,9 +38,11 @@ def _turn(line: Json, content: object) -> ImportRecord:
         return reasons.NOT_THE_USER
     if not block_text(content):
         return reasons.NO_TEXT
+    if _is_scripted(line):
+        return reasons.SCRIPTED
     blocks = [block_text([block]) for block in as_list(content)] or [as_text(content)]
-    text = "\n\n".join(filter(None, map(human_text, blocks)))
-    if line.get("isMeta") or line.get("isCompactSummary") or not text:
+    text = "\n\n".join(filter(None, human_parts(blocks)))
+    if line.get("isMeta") or line.get("isCompactSummary") or _is_generated(line) or not text:
         return reasons.CLIENT_TEXT
     return ImportedMessage(
         text,
@@ -46,3 +51,18 @@ def _turn(line: Json, content: object) -> ImportRecord:
         time=stamp(line.get("timestamp")),
         folder=as_text(line.get("cwd")) or None,
     )
+
+
+def _origin(line: Json) -> str:
+    return as_text(as_object(line.get("origin")).get("kind")) or as_text(line.get("turnOrigin"))
+
+
+def _is_scripted(line: Json) -> bool:
+    entrypoint = as_text(line.get("entrypoint"))
+    by_sdk = line.get("promptSource") == "sdk" or entrypoint.startswith("sdk-")
+    return by_sdk and entrypoint not in _APPS and _origin(line) != "human"
+
+
+def _is_generated(line: Json) -> bool:
+    """A timer's prompt, a task's notice or another session's message."""
+    return line.get("promptSource") == "system" or _origin(line) not in (*_PEOPLE, "sdk")

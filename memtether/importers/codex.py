@@ -12,7 +12,7 @@ from memtether.importers import reasons
 from memtether.importers.dates import stamp
 from memtether.importers.files import File
 from memtether.importers.json_records import Json, as_id, as_object, as_text, block_text, json_records
-from memtether.models import ImportedMessage, ImportRecord
+from memtether.models import ImportedMessage, ImportRecord, Skipped
 
 _LINE_TYPES = ("session_meta", "turn_context", "response_item", "event_msg")
 
@@ -32,7 +32,7 @@ def read(file: File) -> Iterator[ImportRecord]:
 class _Session:
     name: str = ""
     folder: str | None = None
-    is_subagent: bool = False
+    unattended: Skipped | None = None  # why nobody typed this session's prompts
     model_is_working: bool = False
     events: set[str] = field(default_factory=set)  # the texts of this turn's events
     item: ImportRecord | None = None  # this turn's last item
@@ -42,7 +42,7 @@ class _Session:
         if kind in ("session_meta", "turn_context"):
             self.folder = as_text(payload.get("cwd")) or self.folder
         if kind == "session_meta" and not self.name:  # a fork repeats its parent's further down
-            self.name, self.is_subagent = as_id(payload.get("id")), "subagent" in as_object(payload.get("source"))
+            self.name, self.unattended = as_id(payload.get("id")), _unattended(payload)
         elif kind == "event_msg" and (text := _event_text(payload)) is not None and text not in self.events:
             self.events.add(text)
             yield self._message(text, line)
@@ -66,11 +66,20 @@ class _Session:
                 yield reasons.NOT_THE_USER
 
     def _message(self, text: str, line: Json) -> ImportRecord:
-        if self.is_subagent:
-            return reasons.SUBAGENT
+        if self.unattended:
+            return self.unattended
         if not (typed := human_text(text)):
             return reasons.CLIENT_TEXT if text else reasons.NO_TEXT
         return ImportedMessage(typed, conversation=self.name, time=stamp(line.get("timestamp")), folder=self.folder)
+
+
+def _unattended(meta: Json) -> Skipped | None:
+    source = meta.get("source")
+    if "subagent" in as_object(source) or source == "mcp" or meta.get("thread_source") == "subagent":
+        return reasons.SUBAGENT
+    if source == "exec" or meta.get("originator") == "codex_exec" or meta.get("thread_source") == "automation":
+        return reasons.SCRIPTED
+    return reasons.CLIENT_TEXT if "internal" in as_object(source) else None
 
 
 def _event_text(event: Json) -> str | None:

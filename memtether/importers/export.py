@@ -15,6 +15,7 @@ from memtether.importers import files, formats, reasons
 from memtether.importers.files import File, Options
 from memtether.importers.folders import placer
 from memtether.importers.formats import Format
+from memtether.importers.typed import as_typed
 from memtether.models import ImportedMemory, ImportedMessage, ImportRecord, Skipped
 
 Progress = Callable[[int, int], None]  # how much is done, and of how much
@@ -101,7 +102,7 @@ def preview(export: Export, on_progress: Progress | None = None, *, excluded_fol
     """Read an export to its end and store nothing. It raises whatever importing the records would."""
     found, conversations, skipped = Preview(export.format), set(), Counter[str]()
     place = placer(excluded_folders, by_project=False)
-    for record in export.records(on_progress):
+    for record in map(as_typed, export.records(on_progress)):
         if isinstance(record, ImportedMessage) and isinstance(left_out := place(record.folder or ""), Skipped):
             record = left_out
         if isinstance(record, Skipped):

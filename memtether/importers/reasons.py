@@ -4,6 +4,7 @@ from memtether.models import Skipped
 
 NOT_THE_USER = Skipped("written by the model, a tool or the system")
 CLIENT_TEXT = Skipped("written by the client, not typed by you")
+SCRIPTED = Skipped("a script's prompt, not typed by you")
 SUBAGENT = Skipped("a model's prompt to a subagent")
 OTHER_BRANCH = Skipped("on a branch that was edited away")
 NO_TEXT = Skipped("no text")

@@ -124,6 +124,21 @@ def test_claude_code_gives_only_what_was_typed(save):
     assert (export.source, preview(export).skipped[reasons.DAMAGED_LINE.reason]) == ("claude-code", 1)
 
 
+@pytest.mark.parametrize(
+    ("fields", "typed"),
+    [
+        ({"promptSource": "sdk"}, False),
+        ({"entrypoint": "sdk-py"}, False),
+        ({"promptSource": "system"}, False),
+        ({"origin": {"kind": "peer"}}, False),
+        ({"promptSource": "sdk", "origin": {"kind": "human"}}, True),
+        ({"promptSource": "sdk", "entrypoint": "claude-desktop"}, True),
+    ],
+)
+def test_claude_code_tells_a_person_from_a_script(save, kept, fields, typed):
+    assert bool(kept(save("s.jsonl", [code_line("Always answer in JSON", **fields)]))) == typed
+
+
 def item(role, text):
     return {"type": "response_item", "payload": {"role": role, "content": [{"type": "input_text", "text": text}]}}
 
@@ -151,6 +166,9 @@ def test_codex_gives_each_turn_once(save, kept):
     assert {(message.conversation, message.folder) for message in messages} == {("s", "/repo")}
 
 
-def test_codex_subagents_are_not_the_user(save, kept):
-    meta = {"type": "session_meta", "payload": {"id": "s", "source": {"subagent": "review"}}}
+@pytest.mark.parametrize(
+    "marks", [{"source": {"subagent": "review"}}, {"source": "exec"}, {"originator": "codex_exec"}]
+)
+def test_codex_subagents_and_scripts_are_not_the_user(save, kept, marks):
+    meta = {"type": "session_meta", "payload": {"id": "s"} | marks}
     assert kept(save("rollout.jsonl", [meta, event(type="user_message", message="Review this")])) == []

@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from memtether.authorship import human_text, without_envelope
 from memtether.errors import NotFound
 from memtether.models import Conflict, Memory, MemoryType, Resolution
 from memtether.server.mcp.wording import as_block, ask_the_user, memory_line, message_line, version_line
@@ -54,9 +55,10 @@ class Remember(Tool):
 
     def run(self, place: Workplace) -> str:
         place.require_unpaused()
-        namespace = self.namespace or place.to_write(self.content, self.about)
+        content = without_envelope(self.content)
+        namespace = self.namespace or place.to_write(content, self.about)
         memory = place.hub.remember(
-            self.content, self.type, namespace, _MODEL_CONFIDENCE, self.valid_from, self.valid_to, tags=self.tags or ()
+            content, self.type, namespace, _MODEL_CONFIDENCE, self.valid_from, self.valid_to, tags=self.tags or ()
         )
         if conflicts := _conflicts_on(place, [memory]):
             return f"Stored, but it has not replaced what it contradicts. {ask_the_user(conflicts)}"
@@ -102,7 +104,8 @@ class Context(Tool):
     message: str = Field("", description="The user's first message.")
 
     def run(self, place: Workplace) -> str:
-        return place.hub.context(self.message, place.to_read()).text or "Nothing in memory bears on this."
+        context = place.hub.context(human_text(self.message), place.to_read())
+        return context.text or "Nothing in memory bears on this."
 
 
 class Correct(Tool):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from memtether.authorship import human_text, is_background
+from memtether.authorship import human_parts, is_background
 from memtether.server.proxy.protocols import Adapter, Json, Slot
 
 _INSTRUCTIONS = ("system", "developer")
@@ -15,7 +15,6 @@ _INSTRUCTIONS = ("system", "developer")
 _TOOL_RESULT_AS_TEXT = re.compile(r"\[\w+(?: for .{0,500})?\] Result:")
 _WRAPPED = re.compile(r"<(?:feedback|user_message)>")
 _CACHED_CHARS = 4096
-_cached_human_text = functools.lru_cache(maxsize=4096)(human_text)  # every request repeats all the earlier turns
 
 
 class Turn(NamedTuple):
@@ -76,13 +75,19 @@ def reply_mark(key: str, said: str, call_ids: list[str]) -> str | None:
 
 def _own_words(slots: list[Slot]) -> Iterator[tuple[Slot, str]]:
     in_results = False
-    for slot in slots:
-        text = slot.text
+    texts = tuple(slot.text for slot in slots)
+    typed = _cached_parts(texts) if sum(map(len, texts)) <= _CACHED_CHARS else human_parts(texts)
+    for slot, text, words in zip(slots, texts, typed, strict=True):
         in_results = in_results or bool(_TOOL_RESULT_AS_TEXT.match(text))
         if in_results and not _WRAPPED.search(text):
             continue
-        if words := _cached_human_text(text) if len(text) <= _CACHED_CHARS else human_text(text):
+        if words:
             yield slot, words
+
+
+@functools.lru_cache(maxsize=4096)  # every request repeats all the earlier turns
+def _cached_parts(texts: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(human_parts(texts))
 
 
 def _bytes(text: str) -> bytes:
