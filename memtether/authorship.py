@@ -28,7 +28,7 @@ _GENERATED = re.compile(rf"<({'|'.join(_GENERATED_TAGS)}){_ATTRIBUTES}>")
 # These wrap the person's words, and whatever stands outside them is generated.
 _WRAPPER_TAGS = "user_input|user_message|user_query|userRequest|USER_REQUEST|feedback|task"
 _WRAPPER = re.compile(rf"(?:^|(?<=>))[ \t]{{0,20}}<({_WRAPPER_TAGS}){_ATTRIBUTES}>", re.M)
-_ELEMENT = re.compile(rf"<([A-Za-z][\w:-]{{0,60}}){_ATTRIBUTES}>")
+_ELEMENT = re.compile(rf"<(?!(?i:private)\s*>)([A-Za-z][\w:-]{{0,60}}){_ATTRIBUTES}>")  # people type <private>
 _LEADING_ELEMENTS = 20
 _PLACEHOLDER = re.compile(
     r"\[Request interrupted by user[^\]\n]{0,40}\]?|\[(?:Image|Pasted text) #\d{1,4}[^\]\n]{0,30}\] ?"

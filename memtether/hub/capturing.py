@@ -106,11 +106,11 @@ class Capturing(Resolving):
                 return
 
     def _take(self, writer: Writer, incoming: Incoming) -> int | None:
-        """Store a message and queue it for capture, unless it was taken before or erased. Returns its id."""
+        """Store a message and queue it for capture, unless it is off the record, taken before or erased."""
         db, principal = writer.db, self.principal
         if incoming.identity and not messages.first_sight(db, incoming.identity, incoming.import_id):
             return None
-        if erasure.is_buried(db, self._tombstone(incoming.namespace, incoming.text)):
+        if off_the_record(incoming.text) or erasure.is_buried(db, self._tombstone(incoming.namespace, incoming.text)):
             return None
         values = {
             name: getattr(incoming, name) for name in ("ref", "namespace", "conversation", "speaker", "text", "time")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from memtether import limits
 from memtether.errors import InvalidInput, TooLarge
 from memtether.models import MEMORY_TYPES, MemoryType
+from memtether.privacy.discretion import without_private_spans
 
 
 def text(value: object, what: str, limit: int = limits.MESSAGE_CHARS) -> str:
@@ -19,7 +20,9 @@ def text(value: object, what: str, limit: int = limits.MESSAGE_CHARS) -> str:
 def content(value: object) -> str:
     if not (stripped := text(value, "The content", limits.CONTENT_CHARS).strip()):
         raise InvalidInput("The content is empty. Give the statement to remember.")
-    return stripped
+    if not (public := without_private_spans(stripped).strip()):
+        raise InvalidInput("All of the content is marked <private>, which is never stored. Take the tags away.")
+    return public
 
 
 def name(value: object, what: str) -> str:

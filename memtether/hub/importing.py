@@ -17,7 +17,7 @@ from memtether.hub.listing import Listing
 from memtether.hub.model_slot import embedded_ahead
 from memtether.hub.settling import Draft, Settled
 from memtether.models import Import, ImportedMemory, ImportedMessage, ImportRecord, ImportSummary, Skipped
-from memtether.privacy import redact
+from memtether.privacy import WITHHELD, redact, storable
 from memtether.store import erasure, messages, registry, sql
 
 _BATCH = 64
@@ -143,6 +143,8 @@ class Importing(Capturing):
         text = checks.text(record.text, "A message").strip()
         if not text:
             raise InvalidInput("A message is empty.")
+        if storable(text) == WITHHELD:
+            raise InvalidInput("off the record")
         ref, conversation, speaker = (
             value and checks.text(value, "A message's id, session or speaker", limits.CONTENT_CHARS)
             for value in (record.ref, record.conversation, record.speaker)

@@ -174,7 +174,7 @@ class Searching(Capturing):
         engine, settings = self._engine, self.settings
         masked = self._as_asked(text)
         kept = duration_micros(settings.storage.message_retention) != 0 and not settings.extraction.paused
-        trace.values["query"] = masked if kept and not off_the_record(masked) else None
+        trace.values["query"] = masked if kept and not off_the_record(text) else None
         embedder = engine.embedder
         model = embedder.name if embedder else None
         speakers = engine.index.speakers(corpus, scope.namespaces, model, scope.private)

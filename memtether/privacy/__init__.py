@@ -1,6 +1,26 @@
 """What is never stored, what is stored encrypted, and what is hidden from indexes, logs and models."""
 
-from memtether.privacy.guard import Guard, redact
-from memtether.privacy.sealing import SEALED_MARK
+from importlib import import_module
 
-__all__ = ["SEALED_MARK", "Guard", "redact"]
+TYPE_CHECKING = False  # the prompt hook imports `storable` and counts milliseconds, so the rest waits until it is used
+if TYPE_CHECKING:
+    from memtether.privacy.credentials import redact
+    from memtether.privacy.guard import Guard
+    from memtether.privacy.sealing import SEALED_MARK
+    from memtether.privacy.storing import WITHHELD, storable
+
+__all__ = ["SEALED_MARK", "WITHHELD", "Guard", "redact", "storable"]
+
+_MODULES = {
+    "SEALED_MARK": "sealing",
+    "WITHHELD": "storing",
+    "Guard": "guard",
+    "redact": "credentials",
+    "storable": "storing",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

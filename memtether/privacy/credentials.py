@@ -6,7 +6,9 @@ from functools import cache
 from importlib import import_module
 
 from memtether.privacy.passwords import labelled_credentials
-from memtether.privacy.spans import Span, value_span
+from memtether.privacy.spans import Span, replace, value_span
+
+REDACTED = "[redacted]"
 
 # Each rule is tried only on a text that holds one of its cues, in lower case. A group marks the secret part.
 _RULES = [
@@ -58,6 +60,11 @@ _DETECTORS = {
     "telegram_token": "TelegramBotTokenDetector",
     "twilio": "TwilioKeyDetector",
 }
+
+
+def redact(text: str) -> str:
+    """The text without its credentials."""
+    return replace(text, find_credentials, lambda _: REDACTED)
 
 
 def find_credentials(text: str) -> Iterator[Span]:

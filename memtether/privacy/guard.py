@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memtether.privacy.contacts import CONTACTS
-from memtether.privacy.credentials import find_credentials
+from memtether.privacy.credentials import REDACTED, find_credentials, redact
+from memtether.privacy.discretion import without_private_spans
 from memtether.privacy.sealing import SEALED, SEALED_MARK, Sealer
 from memtether.privacy.spans import BLANK, Finder, Span, occurrences, replace, value_span
 
 if TYPE_CHECKING:
     from memtether.settings import PrivacySettings
 
-REDACTED = "[redacted]"
 SECRET = "[secret]"
 
 _SIGN = r"""["']?[ \t]{0,5}[:：=]"""
@@ -25,11 +25,6 @@ _VALUE = (
     r"| (?=[^\s\0,.;!?，。；！？])(?!(?:and|but|so|because) (?:I|we|my|our|it|he|she|they|the)\b))++))"
 )
 _UNREPLACED = re.compile(f"[^{BLANK}]+")
-
-
-def redact(text: str) -> str:
-    """The text without its credentials."""
-    return replace(text, find_credentials, lambda _: REDACTED)
 
 
 class Guard:
@@ -44,7 +39,7 @@ class Guard:
             self._secret_finders.insert(0, _labelled_values(self._secret_keys))
 
     def admit(self, text: str, attributes: Mapping[str, str] = {}) -> tuple[str, dict[str, str]]:
-        """The form in which a text and its attributes are stored: credentials redacted and secrets sealed.
+        """The form in which a text and its attributes are stored: no private spans or credentials, and secrets sealed.
 
         Admitting the result again changes nothing.
         """
@@ -54,7 +49,7 @@ class Guard:
         )
 
         def redacted(raw: str) -> str:
-            raw = SEALED.sub(self._keep_if_ours, raw)
+            raw = SEALED.sub(self._keep_if_ours, without_private_spans(raw))
             return replace(raw, lambda seen: [*find_credentials(seen), *credentials(seen)], lambda _: REDACTED)
 
         return self.seal(redacted(text), {redact(name): redacted(value) for name, value in attributes.items()})
@@ -70,7 +65,7 @@ class Guard:
 
     def masked(self, text: str) -> str:
         """A stored or raw text as indexes, logs and models may see it. Needs no key."""
-        text = redact(SEALED.sub(SECRET, text))
+        text = redact(SEALED.sub(SECRET, without_private_spans(text)))
         for find in self._secret_finders:
             text = replace(text, find, lambda _: SECRET)
         if self.settings.mask_contacts:

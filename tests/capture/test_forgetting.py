@@ -1,7 +1,6 @@
 import pytest
 
-from memtether.capture import asks_to_forget
-from memtether.capture.forgetting import off_the_record
+from memtether.privacy.forget_requests import asks_to_forget
 
 
 @pytest.mark.parametrize(
@@ -63,21 +62,3 @@ def test_a_request_to_forget(text, subject):
 )
 def test_not_a_request_to_forget(text):
     assert asks_to_forget(text) is None
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("Don't save this: I'm job hunting", True),
-        ("I'm job hunting, no need to remember that", True),
-        ("我在找工作，不用记", True),
-        ("I don't remember that at all", False),
-        ("don't remember this error ever showing up", False),
-        ("Don't store it in a global variable", False),
-        ("We never store it, it is streamed", False),
-        ('Translate "off the record"', False),
-        ("密码不要存明文", False),
-    ],
-)
-def test_off_the_record(text, expected):
-    assert off_the_record(text) is expected

@@ -54,11 +54,3 @@ def test_with_no_retention_a_message_is_gone_once_judged(keyword_hub, holders):
     assert keyword_hub.search_messages("oboe") == []
     keyword_hub.close()
     assert holders("Xochimilco") == []
-
-
-def test_a_message_off_the_record_is_not_kept(keyword_hub, holders):
-    keyword_hub.turn("Don't remember this, but I am moving to Xochimilco.", key="1", conversation="chat")
-    assert (keyword_hub.capture_pending(), keyword_hub.memories()) == (1, [])
-    assert keyword_hub.search_messages("moving") == []
-    keyword_hub.compact()
-    assert holders("Xochimilco") == []

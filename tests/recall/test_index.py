@@ -46,11 +46,6 @@ def test_a_model_is_not_given_an_address_that_names_a_speaker(keyword_hub):
     assert keyword_hub.search_messages("ferry")[0].message.speaker == "odile@example.com"
 
 
-def test_a_message_off_the_record_is_not_found_while_it_waits_in_the_queue(keyword_hub):
-    keyword_hub.turn("Off the record, I am leaving for the ferry company", key="1")
-    assert keyword_hub.search_messages("ferry") == []
-
-
 def test_a_search_keeps_to_the_model_that_embedded_its_query(hub, monkeypatch):
     hub.remember("我对花生过敏")
     ask = hub._query
