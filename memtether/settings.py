@@ -4,10 +4,12 @@ import hashlib
 from datetime import timedelta
 from functools import cached_property
 from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from memtether import limits
+from memtether.zones import system_zone, zone_name
 
 DEFAULT_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
 _UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1), "y": timedelta(days=365)}
@@ -35,8 +37,17 @@ def _check_url(value: str) -> str:
     return value.rstrip("/")
 
 
+def _check_zone(value: object) -> str | None:
+    if value is None or str(value).strip().lower() in ("", "system"):
+        return None
+    if (name := zone_name(str(value))) is None:
+        raise ValueError("write a zone's name, such as Asia/Shanghai, Europe/Lisbon or UTC, or null for the system's")
+    return name
+
+
 Duration = Annotated[str, BeforeValidator(_check_duration)]
 Url = Annotated[str, AfterValidator(_check_url)]
+Zone = Annotated[str | None, BeforeValidator(_check_zone)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0, le=100)]
 Seconds = Annotated[float, Field(ge=0, le=86_400)]
@@ -197,6 +208,7 @@ class ProxySettings(Section):
 class Settings(Section):
     """The whole of config.yaml."""
 
+    timezone: Zone = Field(None, description="Your time zone, such as `Asia/Shanghai`. `null` is the system's.")
     storage: StorageSettings = StorageSettings()
     http: HttpSettings = HttpSettings()
     memory: MemorySettings = MemorySettings()
@@ -208,6 +220,11 @@ class Settings(Section):
     privacy: PrivacySettings = PrivacySettings()
     proxy: ProxySettings = ProxySettings()
     upstreams: list[Upstream] = Field([], description="Where the proxy sends chats, chosen by model name.")
+
+    @property
+    def zone(self) -> ZoneInfo:
+        """The zone of "yesterday", of a time given without one, and of every time shown."""
+        return ZoneInfo(self.timezone) if self.timezone else system_zone()
 
     @cached_property
     def version(self) -> str:

@@ -43,6 +43,18 @@ def home(tmp_path, monkeypatch):
     return path
 
 
+@pytest.fixture(autouse=True)
+def system_zone(monkeypatch):
+    """Every test starts in UTC. `system_zone("Asia/Shanghai")` moves the machine."""
+
+    def move(name):
+        monkeypatch.setenv("TZ", name)
+        getattr(time, "tzset", lambda: None)()
+
+    move("UTC")
+    return move
+
+
 @pytest.fixture
 def clock():
     return Clock()

@@ -10,6 +10,7 @@ ROOT = Path(__file__).parent.parent
 # A part may import only from the layers below its own.
 LAYERS = [
     {"errors", "limits"},
+    {"zones"},
     {"clock", "home", "models", "text", "authorship", "workspace"},
     {"settings", "discovery"},
     {"config", "embedding", "privacy", "store"},

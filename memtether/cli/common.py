@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -65,7 +65,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, emp
 
 def cell(value: object) -> str:
     if isinstance(value, datetime):
-        return f"{value.astimezone(UTC):%Y-%m-%d %H:%M}Z"  # as options take it, on any machine
+        return f"{value:%Y-%m-%d %H:%M}"  # the hub gives times in the user's zone, which is how options take them
     if isinstance(value, float):
         return f"{value:.2f}"
     if isinstance(value, list):

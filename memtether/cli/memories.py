@@ -25,7 +25,7 @@ from memtether.workspace import PROJECT_PREFIX, project_namespace
 if TYPE_CHECKING:
     from memtether import Hub
 
-_TIME = "A date or an ISO 8601 time, in UTC unless it has an offset."
+_TIME = "A date or an ISO 8601 time, in your time zone unless it has an offset."
 
 
 def _typed_or_piped(text: str) -> str:

@@ -82,7 +82,7 @@ class Admin(Injecting):
                 recorded_at = int(sql.meta(db, "recorded_at") or 0)
             if recorded_at - to_micros(engine.clock()) > _CLOCK_TOLERANCE:
                 problems.append(
-                    f"The clock is behind the last write, at {from_micros(recorded_at):%Y-%m-%d %H:%M} UTC. "
+                    f"The clock is behind the last write, at {from_micros(recorded_at, self.settings.zone):%F %R}. "
                     "New writes are stamped with that time until it catches up. Check the clock."
                 )
             queued = backlog["size"]

@@ -173,6 +173,7 @@ class Base:
             attributes = {name: self._shown(str(value)) for name, value in json.loads(row["attributes"]).items()}
         except Unavailable as error:
             raise Unavailable(f"{error} If it is lost for good, erase the memory {row['id']}.") from error
+        zone = self.settings.zone
         return Memory(
             **{name: row[name] for name in ("id", "version", "namespace", "type", "owner", "source", "status")},
             pinned=bool(row["pinned"]),
@@ -185,13 +186,14 @@ class Base:
             confidence=row["confidence"],
             q_value=row["q_value"],
             superseded_by=row["superseded_by"],
-            valid_from=from_micros(row["valid_from"]),
-            valid_to=from_micros(row["valid_to"]),
-            recorded_from=from_micros(row["recorded_from"]),
-            recorded_to=from_micros(row["recorded_to"]),
+            valid_from=from_micros(row["valid_from"], zone),
+            valid_to=from_micros(row["valid_to"], zone),
+            recorded_from=from_micros(row["recorded_from"], zone),
+            recorded_to=from_micros(row["recorded_to"], zone),
         )
 
     def _message(self, row: Row) -> Message:
         named = {name: row[name] for name in ("id", "ref", "namespace", "source", "conversation")}
         speaker = row["speaker"] and self._shown(row["speaker"])  # some chats name people by their address
-        return Message(**named, speaker=speaker, text=self._shown(row["text"]), time=from_micros(row["time"]))
+        time = from_micros(row["time"], self.settings.zone)
+        return Message(**named, speaker=speaker, text=self._shown(row["text"]), time=time)

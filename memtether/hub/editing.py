@@ -43,8 +43,8 @@ class Editing(Reading):
         """Store a statement, and return it or the known memory that it merged into."""
         self.principal.require_writer()
         self._prepare(vectors=True)
-        now, end = self._engine.now(), to_micros(valid_to)
-        start = to_micros(valid_from)
+        now, end = self._engine.now(), to_micros(valid_to, self.settings.zone)
+        start = to_micros(valid_from, self.settings.zone)
         if start is None:
             start = now
         if end is not None and end <= start:
@@ -81,7 +81,7 @@ class Editing(Reading):
         A model cannot overwrite the user's word. Its correction becomes a new memory, and a conflict to confirm.
         """
         self._prepare()
-        start = to_micros(valid_from)
+        start = to_micros(valid_from, self.settings.zone)
         with self._writing() as writer:
             row = self._own_row(writer, id, expected_version)
             stored = self._wording(writer, row, content)
@@ -95,7 +95,7 @@ class Editing(Reading):
     def retire(self, id: str, at: When | None = None, expected_version: int | None = None) -> Memory:
         """End a memory's validity, now or at another time. Its history stays."""
         self._prepare()
-        end = to_micros(at)
+        end = to_micros(at, self.settings.zone)
         with self._writing() as writer:
             row = self._unpinned(self._own_row(writer, id, expected_version))
             return self._memory(self._retire(writer, row, writer.now if end is None else end))

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def extract(engine: Engine, messages: Sequence[Row], llm: "Llm | None") -> list[list[Candidate]]:
     """Each message's statements."""
     settings = engine.settings
-    said = [(row["text"], from_micros(row["time"])) for row in messages]
+    said = [(row["text"], from_micros(row["time"]).astimezone(settings.zone)) for row in messages]
     extracted = engine.extractor.extract(said, settings.extraction)
     if llm and settings.llm.extract:
         try:

@@ -83,9 +83,10 @@ class Importing(Capturing):
     def imports(self) -> list[Import]:
         """The imports on record, latest first."""
         self.principal.require_admin()
+        zone = self.settings.zone
         with self._engine.database.read() as db:
             return [
-                Import(**{**row, **{name: from_micros(row[name]) for name in ("started_at", "finished_at")}})
+                Import(**{**row, **{name: from_micros(row[name], zone) for name in ("started_at", "finished_at")}})
                 for row in registry.imports(db)
             ]
 

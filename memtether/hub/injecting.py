@@ -64,7 +64,7 @@ class Injecting(Searching):
             # Masking is costly, and a memory that cannot be chosen needs its line only for the size.
             possible = matched.relevance >= settings.recall.relevance_gate or id in places or id in said_in
             text = self._labelled(row) if possible else row["content"]
-            line = block.line(row["type"], from_micros(row["valid_from"]), text, disputes)
+            line = block.line(row["type"], from_micros(row["valid_from"], self.settings.zone), text, disputes)
             if possible:
                 lines[id] = line
             candidate = self._candidate(row, matched, query.now, line=line)
@@ -133,6 +133,10 @@ class Injecting(Searching):
         latest = messages.latest(db, self._message_scope(scope.namespaces), _LAST_MESSAGES * 3)
         said = [row for row in latest if on_record(row) and not asks_to_carry_on(row["text"])][:_LAST_MESSAGES]
         return [
-            block.line("message", from_micros(row["time"]), shorten(self._engine.masked(row["text"]), _MESSAGE_CHARS))
+            block.line(
+                "message",
+                from_micros(row["time"], self.settings.zone),
+                shorten(self._engine.masked(row["text"]), _MESSAGE_CHARS),
+            )
             for row in reversed(said)
         ]

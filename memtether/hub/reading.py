@@ -1,6 +1,7 @@
 """Listing memories and following one back through its versions and sources."""
 
 from collections.abc import Sequence
+from datetime import tzinfo
 
 from memtether.clock import FOREVER, When, to_micros
 from memtether.hub import checks
@@ -10,12 +11,12 @@ from memtether.models import Memory, Message
 from memtether.store import memories, messages
 
 
-def as_of(valid_at: When | None, known_at: When | None, now: int) -> tuple[int, int] | None:
+def as_of(valid_at: When | None, known_at: When | None, now: int, zone: tzinfo) -> tuple[int, int] | None:
     """The two times of an as-of read, or None for a plain one. `known_at` alone asks what was believed true then."""
     if valid_at is None and known_at is None:
         return None
-    known = FOREVER if known_at is None else to_micros(known_at)
-    return min(known, now) if valid_at is None else to_micros(valid_at), known
+    known = FOREVER if known_at is None else to_micros(known_at, zone)
+    return min(known, now) if valid_at is None else to_micros(valid_at, zone), known
 
 
 class Reading(Upkeep):
@@ -44,7 +45,7 @@ class Reading(Upkeep):
         offset = checks.count(offset, "offset", 0, 2**31)
         self._prepare()
         with self._engine.database.read() as db:
-            if times := as_of(valid_at, known_at, self._engine.now()):
+            if times := as_of(valid_at, known_at, self._engine.now(), self.settings.zone):
                 found = memories.as_of(db, scope, *times, limit, offset)
             else:
                 statuses = ["active", "archived"] if include_archived else ["active"]

@@ -123,6 +123,6 @@ class Resolving(Editing):
             **{name: row[name] for name in ("id", "namespace", "score", "reason", "resolution", "resolved_by")},
             old=self._memory(memories.require(db, row["old"])),
             new=self._memory(memories.require(db, row["new"])),
-            created_at=from_micros(row["created_at"]),
-            resolved_at=from_micros(row["resolved_at"]),
+            created_at=from_micros(row["created_at"], self.settings.zone),
+            resolved_at=from_micros(row["resolved_at"], self.settings.zone),
         )

@@ -61,7 +61,8 @@ class Reviewing(Capturing):
             if not (logged := registry.capture(db, checks.count(id, "An id", 0, 2**62))):
                 raise NotFound(f"The capture {id} is not in the log, or its message is no longer kept.")
             message = messages.by_ids(db, [logged["message"]])[logged["message"]]
-        start, end, said = logged["span_start"], logged["span_end"], (message["text"], from_micros(message["time"]))
+        start, end = logged["span_start"], logged["span_end"]
+        said = message["text"], from_micros(message["time"]).astimezone(self.settings.zone)
         as_logged = Candidate(message["text"][start:end], start, end, logged["type"], 0, "", None, None, False)
         (found,) = self._engine.extractor.extract([said], self.settings.extraction)
         candidate = next((each for each in found if (each.start, each.end) == (start, end)), as_logged)

@@ -72,7 +72,7 @@ class Searching(Capturing):
         `deep` has a cross-encoder read each candidate, which is slower. With `record` off nothing is logged.
         """
         scope, top_k = self._scope(namespace, types, tags, owner), checks.count(top_k, "top_k")
-        times = as_of(valid_at, known_at, self._engine.now())
+        times = as_of(valid_at, known_at, self._engine.now(), self.settings.zone)
         trace = self._begin("search", scope)
         asked = self._query(trace, query, scope)
         found = self._find(trace, asked, scope, max(top_k + _SPARE, CANDIDATES), times, include_archived)

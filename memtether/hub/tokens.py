@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import json
 from collections.abc import Sequence
+from datetime import tzinfo
 from typing import Self
 
 from memtether import limits
@@ -65,7 +66,7 @@ class Tokens(Base):
         """Every token, revoked ones too."""
         self.principal.require_admin()
         with self._engine.database.read() as db:
-            return [_token(row) for row in registry.tokens(db)]
+            return [_token(row, self.settings.zone) for row in registry.tokens(db)]
 
     def revoke_token(self, name: str) -> None:
         self.principal.require_admin()
@@ -84,7 +85,7 @@ class Tokens(Base):
         if row is None:
             cause = "The token is unknown or revoked." if secret else "No token was given."
             raise Unauthorized(f"{cause} Use http.access_token from config.yaml, or run `memtether token create NAME`.")
-        token = _token(row)
+        token = _token(row, self.settings.zone)
         lists = tuple(token.namespaces), tuple(token.tags), tuple(token.types)
         return self._as(Principal(token.name, token.owner, *lists, token.read_only, token.private, admin=False))
 
@@ -94,13 +95,13 @@ def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def _token(row: Row) -> Token:
+def _token(row: Row, zone: tzinfo) -> Token:
     return Token(
         row["name"],
         row["owner"],
         **{name: json.loads(row[name]) for name in _LISTS},
         read_only=bool(row["read_only"]),
         private=bool(row["private"]),
-        created_at=from_micros(row["created_at"]),
-        revoked_at=from_micros(row["revoked_at"]),
+        created_at=from_micros(row["created_at"], zone),
+        revoked_at=from_micros(row["revoked_at"], zone),
     )

@@ -9,7 +9,7 @@ from memtether.models import MEMORY_TYPES
 from memtether.server.auth import TokenFirstRoute
 
 Type = Annotated[str, WithJsonSchema({"type": "string", "enum": list(MEMORY_TYPES)})]
-Time = Annotated[str, Field(description="ISO 8601, as in 2026-09-16T14:30+08:00. Without a zone it is UTC.")]
+Time = Annotated[str, Field(description="ISO 8601, as in 2026-09-16T14:30+08:00. Without a zone it is the user's.")]
 
 
 class Problem(BaseModel):
