@@ -15,7 +15,7 @@ from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
 
-from memtether.capture import Candidate, Extractor, accepts
+from memtether.capture import Candidate, Extractor, Utterance, grade
 from memtether.embedding import load_embedder
 from memtether.settings import DEFAULT_MODEL, Settings
 
@@ -36,7 +36,7 @@ class Result:
 def judge(path: Path, extractor: Extractor) -> list[Result]:
     settings = Settings()
     cases = [json.loads(line) for line in path.read_text("utf-8-sig").split("\n") if line.strip()]
-    found = extractor.extract([(case["text"], SAID_AT) for case in cases], settings.extraction)
+    found = extractor.extract([Utterance(case["text"], SAID_AT) for case in cases], settings.extraction)
     return [
         Result(
             case["text"],
@@ -44,7 +44,7 @@ def judge(path: Path, extractor: Extractor) -> list[Result]:
             case["keep"],
             case.get("type"),
             max((candidate.confidence for candidate in candidates), default=0),
-            [one for one in candidates if accepts(one.confidence, one.veto, settings.memory.confidence_threshold)],
+            [one for one in candidates if grade(one.confidence, one.veto, settings.memory) == "active"],
         )
         for case, candidates in zip(cases, found, strict=True)
     ]

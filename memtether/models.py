@@ -5,10 +5,22 @@ from datetime import datetime
 from typing import Literal, get_args
 
 MemoryType = Literal["fact", "preference", "decision", "progress", "constraint"]
-Status = Literal["active", "superseded", "retired", "archived"]
+Status = Literal["active", "superseded", "retired", "archived", "suggested", "dismissed"]
+StandingReason = Literal["wording", "repeated", "rule_file", "constraint", "approved", "pinned", "user", "unrecorded"]
 Resolution = Literal["keep_new", "keep_old", "keep_both", "merge"]
 
 MEMORY_TYPES: tuple[MemoryType, ...] = get_args(MemoryType)
+UNBELIEVED: tuple[Status, ...] = ("suggested", "dismissed")  # their author's alone, and never given to a model unasked
+STANDING_REASONS: dict[StandingReason, str] = {
+    "wording": "Its wording means from now on.",
+    "repeated": "It was said as a rule in more than one conversation.",
+    "rule_file": "It comes from a rule file.",
+    "constraint": "It was stored as a constraint.",
+    "approved": "It is a rule that you approved.",
+    "pinned": "It is pinned.",
+    "user": "You made it standing.",
+    "unrecorded": "An earlier version, or an edit of the database, made it standing.",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +48,27 @@ class Memory:
     valid_to: datetime | None
     recorded_from: datetime
     recorded_to: datetime | None
+    standing: bool = False  # given to every new conversation in its namespace, whatever the topic
+    standing_reason: StandingReason | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """The standing memories in order: those that every new conversation is told, and those past their `budget`."""
+
+    given: list[Memory]
+    left_out: list[Memory]
+    tokens: int
+    budget: int
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """A captured memory that capture would not keep today, with today's confidence and reason."""
+
+    memory: Memory
+    confidence: float
+    reason: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,6 +171,7 @@ class ImportedMemory:
     attributes: dict[str, str] = field(default_factory=dict)
     namespace: str | None = None
     settled: bool = False  # already judged against the rest of its file, as in our own exports
+    standing: bool = False  # from a rule file, so every new conversation is given it, in the file's order
 
 
 @dataclass(frozen=True, slots=True)

@@ -152,13 +152,13 @@ class MemoryClient:
     def build_injection_block(hits: Iterable[Hit], max_tokens: int = 1600, *, mask_contacts: bool = True) -> str:
         """The hits as an escaped block for a prompt, within a budget; empty if there is nothing to give.
 
-        The challenged side of a pending conflict, usually the older, is left out.
+        The challenged side of a pending conflict, usually the older, is left out, and so is a suggestion.
         """
         from memtether.privacy import Guard
         from memtether.settings import PrivacySettings
 
         mask = Guard(PrivacySettings(mask_contacts=mask_contacts), Path(os.devnull)).masked  # masking needs no key
-        memories = (hit.memory for hit in hits if not hit.memory.challenged)
+        memories = (hit.memory for hit in hits if not hit.memory.challenged and hit.memory.status != "suggested")
         return block.render(
             (block.line(each.type, each.valid_from, mask(each.content)) for each in memories), max_tokens
         )

@@ -12,7 +12,7 @@ import plotly.graph_objects as go
 
 from memtether.analytics import memories, style
 from memtether.analytics.view import View, in_namespace, in_period
-from memtether.capture.candidates import accepts
+from memtether.capture.candidates import grade
 from memtether.conflicts.policy import decide
 from memtether.recall.ranking import rank, read_candidates
 from memtether.recall.selection import select
@@ -32,10 +32,11 @@ def captures(view: View, settings: Settings, limit: int = DECISIONS) -> pd.DataF
         WHERE {in_namespace("c")} AND {in_period("c.at")} ORDER BY c.id DESC LIMIT $limit""",
         limit=limit,
     )
-    threshold = settings.memory.confidence_threshold
     scored = zip(table["confidence"].tolist(), table["veto"].tolist(), strict=True)
-    would = [accepts(confidence, veto if isinstance(veto, str) else None, threshold) for confidence, veto in scored]
-    return table.assign(was=table["outcome"] != "rejected", would=np.array(would, dtype=bool))
+    would = [
+        grade(score, veto if isinstance(veto, str) else None, settings.memory) == "active" for score, veto in scored
+    ]
+    return table.assign(was=table["outcome"].isin(["created", "confirmed"]), would=np.array(would, dtype=bool))
 
 
 def with_statements(view: View, rows: pd.DataFrame) -> pd.DataFrame:

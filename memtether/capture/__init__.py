@@ -1,8 +1,18 @@
 """From a chat message to scored, typed statements. Nothing here touches the store."""
 
-from memtether.capture.candidates import Candidate, Example, accepts
+from memtether.capture.candidates import Candidate, Example, Traits, Utterance, grade
 from memtether.capture.extractor import Extractor, statements_to_score
 from memtether.capture.forgetting import asks_to_forget
 from memtether.capture.training import retrain
 
-__all__ = ["Candidate", "Example", "Extractor", "accepts", "asks_to_forget", "retrain", "statements_to_score"]
+__all__ = [
+    "Candidate",
+    "Example",
+    "Extractor",
+    "Traits",
+    "Utterance",
+    "asks_to_forget",
+    "grade",
+    "retrain",
+    "statements_to_score",
+]

@@ -1,11 +1,13 @@
-"""What capture takes and gives, and the rule that accepts a statement."""
+"""What capture takes and gives, and the rule that grades a statement."""
 
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
 from memtether.models import MEMORY_TYPES, MemoryType
+from memtether.settings import MemorySettings
 
+Grade = Literal["active", "suggested", "rejected"]
 Label = MemoryType | Literal["none"]
 LABELS: tuple[Label, ...] = ("none", *MEMORY_TYPES)
 
@@ -23,6 +25,25 @@ class Candidate:
     veto: str | None  # why it is rejected whatever the threshold
     valid_from: datetime | None
     personal: bool  # about the person, and not about the project at hand
+    rule: float = 0.0  # the chance that it is meant for every conversation from now on
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    """A message in its setting."""
+
+    text: str
+    said_at: datetime
+    at_work: bool = False  # typed to an agent in a folder
+
+
+@dataclass(frozen=True, slots=True)
+class Traits:
+    """What kind of statement one is, given that it is worth keeping. The fields are as in `Candidate`."""
+
+    type: MemoryType
+    personal: bool
+    rule: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +54,8 @@ class Example:
     label: Label
 
 
-def accepts(confidence: float, veto: str | None, threshold: float) -> bool:
-    """Whether a judged statement becomes a memory."""
-    return veto is None and confidence >= threshold
+def grade(confidence: float, veto: str | None, settings: MemorySettings) -> Grade:
+    """What becomes of a judged statement."""
+    if veto is None and confidence >= settings.confidence_threshold:
+        return "active"
+    return "suggested" if veto is None and confidence >= settings.suggestion_threshold else "rejected"

@@ -10,10 +10,11 @@ from pathlib import Path
 
 from memtether import limits
 from memtether.capture import cues, dates
-from memtether.capture.candidates import Candidate, Example
+from memtether.capture.candidates import Candidate, Example, Traits, Utterance
 from memtether.capture.corrections import Corrections
 from memtether.capture.features import featurise
 from memtether.capture.forgetting import asks_to_forget, off_the_record
+from memtether.capture.standing import is_standing
 from memtether.capture.statements import Statement, split
 from memtether.capture.training import find_scorer
 from memtether.embedding import Embedder
@@ -50,16 +51,17 @@ class Extractor:
         self._scorer = find_scorer(embedder, cache)
         self._corrections = Corrections(corrections, embedder, self._scorer.centre)
 
-    def extract(self, messages: Sequence[tuple[str, datetime]], settings: ExtractionSettings) -> list[list[Candidate]]:
+    def extract(self, messages: Sequence[Utterance], settings: ExtractionSettings) -> list[list[Candidate]]:
         """Every statement of each message, rejects too."""
-        drafts = [_drafts(text, settings) for text, _ in messages]
+        drafts = [_drafts(message.text, settings) for message in messages]
         scores = self._score([draft.text for message in drafts for draft in message if not draft.veto])
-        return [_candidates(message, scores, said_at) for message, (_, said_at) in zip(drafts, messages, strict=True)]
+        return [_candidates(own, scores, message.said_at) for own, message in zip(drafts, messages, strict=True)]
 
-    def classify(self, texts: Sequence[str]) -> list[MemoryType]:
-        """The likeliest type of each statement."""
+    def describe(self, texts: Sequence[str]) -> list[Traits]:
+        """The traits of statements that are known to be worth keeping."""
         scores = self._score(texts)
-        return [scores[text].type for text in texts]
+        kinds = [(text, scores[text].type) for text in texts]
+        return [Traits(kind, cues.is_personal(text, kind), float(is_standing(kind, text))) for text, kind in kinds]
 
     def _score(self, texts: Sequence[str]) -> dict[str, _Score]:
         texts = list(dict.fromkeys(texts))
@@ -164,6 +166,7 @@ def _judge(draft: _Draft, score: _Score, said_at: datetime) -> Candidate:
         veto=None,
         valid_from=dates.valid_from(text, said_at, kind),
         personal=cues.is_personal(text, kind),
+        rule=float(is_standing(kind, text)),
     )
 
 

@@ -14,11 +14,11 @@ from memtether.clock import Clock, from_micros, system_clock
 from memtether.embedding import Embedder
 from memtether.errors import NotFound, StaleVersion, Unavailable
 from memtether.home import find_home
-from memtether.hub import checks
+from memtether.hub import checks, standing
 from memtether.hub.engine import Engine
 from memtether.hub.model_slot import Loading
 from memtether.hub.principal import Principal
-from memtether.models import Memory, Message
+from memtether.models import UNBELIEVED, Memory, Message
 from memtether.privacy import SEALED_MARK
 from memtether.settings import Settings
 from memtether.store import Connection, Row, memories, sql
@@ -136,6 +136,7 @@ class Base:
         principal = self.principal
         return (
             principal.may_use(row["namespace"])
+            and (row["status"] not in UNBELIEVED or principal.admin or row["owner"] == principal.owner)
             and (not row["private"] or principal.admin or self._is_private)
             and (not principal.types or row["type"] in principal.types)
             and (not principal.tags or not set(principal.tags).isdisjoint(json.loads(row["tags"])))
@@ -190,6 +191,8 @@ class Base:
             valid_to=from_micros(row["valid_to"], zone),
             recorded_from=from_micros(row["recorded_from"], zone),
             recorded_to=from_micros(row["recorded_to"], zone),
+            standing=standing.reason_of(row) is not None,
+            standing_reason=standing.reason_of(row),
         )
 
     def _message(self, row: Row) -> Message:

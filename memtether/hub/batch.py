@@ -8,16 +8,17 @@ import numpy as np
 from memtether.conflicts import Statement, Verdict, in_company
 from memtether.embedding import Embedder, Vectors
 from memtether.hub.engine import Engine
-from memtether.hub.settling import Draft, Settled, Settlement, may_meet
+from memtether.hub.settling import Draft, Settled, may_meet
+from memtether.hub.suggestions import settle
 from memtether.hub.upkeep import save_vector
-from memtether.models import MemoryType
+from memtether.models import UNBELIEVED, MemoryType
 from memtether.recall import channels
 from memtether.recall.query import phrases_of
 from memtether.store import documents, memories
 from memtether.store.versions import Writer
 from memtether.text import words
 
-_BY_MEANING, _BY_WORDS, _IN_BATCH = 5, 2, 4
+_BY_MEANING, _BY_WORDS, _IN_BATCH, _SUGGESTIONS = 5, 2, 4, 2
 _LOOK_BACK = 512  # drafts; without a bound, one huge message would take quadratic time
 
 Compare = Callable[[Sequence[tuple[Statement, Statement]]], list[Verdict]]
@@ -34,6 +35,8 @@ class Batch:
         self._vectors = self.embedder.embed([draft.content for draft in drafts]) if self.embedder else None
         self._phrases = [] if self.embedder else [set(phrases_of(draft.content)) for draft in drafts]
         self._verdicts: dict[tuple[str, str], Verdict] = {}
+        # The suggestions met so far, by id or by number. They are no evidence of what else holds on a topic.
+        self._doubtful: set[str | int] = {number for number, draft in enumerate(drafts) if draft.suggested}
         if drafts:
             engine.judge.load()  # even with nothing to compare yet: `store` may find something, under the lock
         self._look()
@@ -52,10 +55,10 @@ class Batch:
                 row = memories.get(writer.db, settled[other].id if isinstance(other, int) else other)
                 if row and may_meet(draft, row) and (isinstance(other, int) or row["content"] == content):
                     related[row["id"]] = row, verdict
-            outcome = Settlement(as_author, draft, settings).among(list(related.values()))
-            if outcome.created and self.embedder and self._vectors is not None:
-                key = memories.require(writer.db, outcome.id)["key"]
-                save_vector(writer.db, "memories", key, self.embedder, self._vectors[number])
+            outcome = settle(as_author, draft, settings, list(related.values()))
+            row = memories.require(writer.db, outcome.id)
+            if self.embedder and self._vectors is not None and row["content"] == draft.content:
+                save_vector(writer.db, "memories", row["key"], self.embedder, self._vectors[number])
             settled.append(outcome)
         return settled
 
@@ -76,7 +79,10 @@ class Batch:
         self._verdicts |= zip(fresh, self._compare([pairs[texts] for texts in fresh]) if fresh else (), strict=True)
         self._related: list[list[tuple[str | int, str, Verdict]]] = []
         for draft, near in zip(self._drafts, found, strict=True):
-            verdicts = in_company([self._unmasked(self._verdicts[texts], content, draft) for _, content, texts in near])
+            near.sort(key=lambda each: each[0] in self._doubtful)
+            verdicts = [self._unmasked(self._verdicts[texts], content, draft) for _, content, texts in near]
+            believed = sum(other not in self._doubtful for other, _, _ in near)
+            verdicts[:believed] = in_company(verdicts[:believed])
             self._related.append([(*each[:2], verdict) for each, verdict in zip(near, verdicts, strict=True)])
 
     def _unmasked(self, verdict: Verdict, known: str, draft: Draft) -> Verdict:
@@ -107,18 +113,21 @@ class Batch:
         peers = scan.visible(True) & (scan.speaker == scan.speakers.index(draft.speaker))
         peers &= scan.private == draft.author.private
         current = peers & (scan.state <= documents.ARCHIVED)
+        offered = peers & (scan.state >= documents.SUGGESTED)
         keyword = channels.bm25(scan, channels.matched_rarity(scan))
         nearest = [
             channels.top(scan.cosine, current & scan.embedded, _BY_MEANING),
             channels.top(keyword, current & (keyword > 0), _BY_WORDS if model else _BY_MEANING),
+            channels.top(scan.cosine if model else keyword, offered & (keyword > 0), _SUGGESTIONS),
         ]
         if draft.stated_at < engine.now():  # a statement about the past may concern what has since ended
-            ended = peers & ~current & (scan.state != documents.OTHER_WORDING)
+            ended = peers & ~current & (scan.state < documents.OTHER_WORDING)
             nearest.append(channels.top(scan.cosine if model else keyword, ended & (keyword > 0), _BY_MEANING))
         keys = scan.key[np.concatenate(nearest)].tolist()
         with engine.database.read() as db:
             rows = [row for row in memories.by_keys(db, keys).values() if may_meet(draft, row)]
             blobs = documents.vectors(db, "memories", model, keys) if model else {}
+        self._doubtful.update(row["id"] for row in rows if row["status"] in UNBELIEVED)
         vectors = {key: np.frombuffer(blob, np.float16).astype(np.float32) for key, blob in blobs.items()}
         if self.embedder and (missing := [row for row in rows if row["key"] not in vectors]):
             embedded = self.embedder.embed([row["content"] for row in missing])
@@ -141,6 +150,9 @@ class Batch:
             closeness = np.einsum("ij,j->i", self._vectors[before.start : number], self._vectors[number]).tolist()
         else:
             closeness = [len(self._phrases[number] & self._phrases[n]) for n in before]
+        peers.sort(key=lambda n: -closeness[n - before.start])
+        nearest = [n for n in peers if not drafts[n].suggested][:_IN_BATCH]
+        nearest += [n for n in peers if drafts[n].suggested][:_SUGGESTIONS]
         return [
             (
                 n,
@@ -148,5 +160,5 @@ class Batch:
                 drafts[n].stated_at,
                 self._statement(drafts[n].content, drafts[n].type, self._vector(n)),
             )
-            for n in sorted(peers, key=lambda n: -closeness[n - before.start])[:_IN_BATCH]
+            for n in nearest
         ]

@@ -11,10 +11,11 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from memtether import limits
-from memtether.capture import Candidate, accepts
+from memtether.capture import Candidate, grade
 from memtether.capture.forgetting import off_the_record
 from memtether.clock import SECOND, to_micros
 from memtether.errors import MemTetherError
+from memtether.hub import standing
 from memtether.hub.batch import Batch
 from memtether.hub.engine import cause_of
 from memtether.hub.extraction import compare, extract
@@ -26,6 +27,7 @@ from memtether.settings import duration_micros
 from memtether.store import Row, erasure, messages, registry, sql
 from memtether.store.database import Busy
 from memtether.store.versions import Writer
+from memtether.workspace import PROJECT_PREFIX
 
 if TYPE_CHECKING:
     from memtether.llm import Llm
@@ -55,6 +57,7 @@ class Incoming:
     speaker: str | None = None
     personal_namespace: str | None = None
     import_id: str | None = None
+    at_work: bool = False  # typed to an agent in a folder, which a project's namespace also implies
 
 
 class Capturing(Resolving):
@@ -62,13 +65,17 @@ class Capturing(Resolving):
         """Judge one batch of the queued messages, and return how many that was."""
         self._prepare()
         with self._engine.database.read() as db:
-            waiting = messages.waiting(db, _BATCH * 8)
+            waiting = messages.waiting(db, _BATCH * 8, with_model=self._has_model)
         ready = self._unleased(waiting)
         # After a failure each message is tried alone, so that one bad message holds up no other.
         batch = [row for row in ready if not row["attempts"]][:_BATCH] or ready[:1]
         if not batch or self._engine.slot.is_coming(self.settings.embedding.model):
             return 0
         return len(self._capture([row["message"] for row in batch], llm=self._llm))
+
+    @property
+    def _has_model(self) -> bool:
+        return self._engine.slot.error is None
 
     @property
     def _llm(self) -> "Llm | None":
@@ -91,7 +98,7 @@ class Capturing(Resolving):
         deadline = time.monotonic() + self.settings.extraction.drain_budget_seconds
         while time.monotonic() < deadline:
             with engine.database.read() as db:
-                waiting = messages.waiting_live(db, namespaces, _DRAIN_BATCH)
+                waiting = messages.waiting_live(db, namespaces, _DRAIN_BATCH, with_model=self._has_model)
             ready = self._unleased([row for row in waiting if row["attempts"]])[:1]
             ids = [row["message"] for row in waiting if not row["attempts"] and row["message"] != but]
             ids = ids or [row["message"] for row in ready if row["message"] != but]
@@ -117,6 +124,7 @@ class Capturing(Resolving):
         }
         values |= {"source": principal.name, "owner": principal.owner, "private": self._is_private}
         values |= {"created_at": writer.now, "import_id": incoming.import_id}
+        values["at_work"] = incoming.at_work or incoming.namespace.startswith(PROJECT_PREFIX)
         kept = incoming.import_id or duration_micros(self.settings.storage.message_retention) != 0
         id = sql.insert(db, "messages", values | {"search_text": writer.index_text(incoming.text) if kept else ""})
         rights = {"tags": sql.as_json(principal.tags), "types": sql.as_json(principal.types)}
@@ -153,14 +161,15 @@ class Capturing(Resolving):
         judged = [
             (row, self._vetoed(row, candidate))
             for row, candidates in zip(queued, extract(engine, queued, llm), strict=True)
-            for candidate in candidates
+            for candidate in self._not_yet_kept(row, candidates)
         ]
-        threshold = settings.memory.confidence_threshold
+        grades = [grade(candidate.confidence, candidate.veto, settings.memory) for _, candidate in judged]
         drafts = {
-            number: self._draft(row, candidate)
+            number: replace(self._draft(row, candidate), suggested=grades[number] == "suggested")
             for number, (row, candidate) in enumerate(judged)
-            if accepts(candidate.confidence, candidate.veto, threshold)
+            if grades[number] != "rejected"
         }
+        lacks_model = embedder is None and engine.slot.name(settings.embedding.model) is not None
         by_llm = llm and settings.llm.judge and not any(row["private"] for row in queued)
         batch = Batch(engine, list(drafts.values()), partial(compare, engine, llm) if llm and by_llm else None)
         ids = [row["id"] for row in queued]
@@ -168,11 +177,15 @@ class Capturing(Resolving):
         unkept = [row["id"] for row in queued if row["live"] and (keeps_none or off_the_record(row["text"]))]
         with self._transaction(patience=patience) as writer:
             db = writer.db
-            if len(still_queued := messages.queued(db, ids)) < len(ids):
+            still_queued = messages.queued(db, ids)
+            if [row["awaits_model"] for row in still_queued] != [row["awaits_model"] for row in queued]:
                 # Another worker, or an erase, got to some first. The rest is judged again at once.
                 messages.unlease(db, [row["id"] for row in still_queued])
                 return {}
-            messages.dequeue(db, ids)
+            (messages.await_model if lacks_model else messages.dequeue)(db, ids)
+            for row in queued:
+                if row["awaits_model"]:
+                    registry.drop_unkept_captures(db, row["id"])
             settled = dict(zip(drafts, batch.store(writer), strict=True))
             results: dict[int, list[Settled]] = {id: [] for id in ids}
             for number, (row, candidate) in enumerate(judged):
@@ -189,6 +202,14 @@ class Capturing(Resolving):
         if settled and not engine.worker:
             self._refresh_projections()
         return results
+
+    def _not_yet_kept(self, message: Row, candidates: list[Candidate]) -> list[Candidate]:
+        """A second judgement leaves alone what the first one kept, which the user may have changed since."""
+        if not message["awaits_model"]:
+            return candidates
+        with self._engine.database.read() as db:
+            kept = registry.kept_spans(db, message["id"])
+        return [each for each in candidates if not any(each.start < end and start < each.end for start, end in kept)]
 
     def _vetoed(self, message: Row, candidate: Candidate) -> Candidate:
         """Add the vetoes that only Hub knows of."""
@@ -222,10 +243,13 @@ class Capturing(Resolving):
             speaker=message["speaker"],
             message=message["id"],
             import_id=message["import_id"],
+            standing=standing.on_capture(candidate),
+            rule=candidate.rule,
+            conversation=self._engine.digest("said in", message["source"], message["conversation"]),
         )
 
     def _log_capture(self, writer: Writer, message: Row, candidate: Candidate, settled: Settled | None) -> None:
-        outcome = "rejected" if settled is None else "created" if settled.created else "confirmed"
+        outcome = _outcome(settled)
         entry = {name: getattr(candidate, name) for name in ("type", "confidence", "veto", "reason")}
         entry |= {"at": writer.now, "namespace": _target(message, candidate), "client": message["source"]}
         entry |= {"message": message["id"], "span_start": candidate.start, "span_end": candidate.end}
@@ -233,6 +257,14 @@ class Capturing(Resolving):
         sql.insert(writer.db, "capture_log", entry)
         if message["live"]:
             debug(f"{outcome} {candidate.type} {candidate.confidence:.2f}: {self._engine.masked(candidate.text)!r}")
+
+
+def _outcome(settled: Settled | None) -> str:
+    if settled is None:
+        return "rejected"
+    if not settled.believed:
+        return "suggested"
+    return "created" if settled.created else "confirmed"
 
 
 def _target(message: Row, candidate: Candidate) -> str:

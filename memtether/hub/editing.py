@@ -8,14 +8,14 @@ from dataclasses import replace
 from memtether.clock import When, to_micros
 from memtether.conflicts import Verdict
 from memtether.errors import Forbidden, InvalidInput
-from memtether.hub import checks, disputes
+from memtether.hub import checks, disputes, suggestions
+from memtether.hub import standing as rules
 from memtether.hub.batch import Batch
 from memtether.hub.principal import Principal
 from memtether.hub.reading import Reading
 from memtether.hub.resealing import attributes_of, reseal_memory
 from memtether.hub.settling import Draft, Settled, Settlement
-from memtether.models import Memory
-from memtether.recall.standing import is_standing
+from memtether.models import UNBELIEVED, Memory, StandingReason
 from memtether.recall.usage import moved
 from memtether.store import Row, conflicts, erasure, memories, sql, timeline, versions
 from memtether.store.timeline import Segment
@@ -29,7 +29,7 @@ class Editing(Reading):
     def remember(
         self,
         content: str,
-        type: str = "fact",
+        type: str | None = None,
         namespace: str | None = None,
         confidence: float = 1.0,
         valid_from: When | None = None,
@@ -39,8 +39,12 @@ class Editing(Reading):
         attributes: Mapping[str, object] | None = None,
         owner: str | None = None,
         pinned: bool = False,
+        standing: bool | None = None,
     ) -> Memory:
-        """Store a statement, and return it or the known memory that it merged into."""
+        """Store a statement, and return it or the known memory that it merged into.
+
+        Left out, `type` is inferred, and it is `standing` if it is a constraint or is worded as a rule.
+        """
         self.principal.require_writer()
         self._prepare(vectors=True)
         now, end = self._engine.now(), to_micros(valid_to, self.settings.zone)
@@ -50,9 +54,11 @@ class Editing(Reading):
         if end is not None and end <= start:
             raise InvalidInput("valid_to must be after valid_from, which is now unless you give it.")
         stored, fields = self._engine.guard.admit(checks.content(content), checks.attributes(attributes or {}))
+        named = None if type is None else checks.memory_type(type)
+        (traits,) = self._engine.extractor.describe([stored])
         draft = Draft(
             stored,
-            checks.memory_type(type),
+            named or self.principal.nearest_type(traits.type),
             self._namespace(namespace),
             checks.share(confidence, "confidence"),
             valid_from=start,
@@ -63,6 +69,7 @@ class Editing(Reading):
             tags=self._stamped(tags),
             pinned=pinned,
             dated=valid_from is not None,
+            standing=rules.on_request(traits, named) if standing is None else self._chosen(standing),
         )
         self.principal.require_type(draft.type)
         batch = Batch(self._engine, [draft])
@@ -110,10 +117,13 @@ class Editing(Reading):
             return self._memory(row)
 
     def restore(self, id: str) -> Memory:
-        """Make an archived, retired or superseded memory active again, with a fresh TTL."""
+        """Make an archived, retired or superseded memory active again, with a fresh TTL, or undo a dismissal."""
         self._prepare()
         with self._writing() as writer:
-            if (row := self._own_row(writer, id))["status"] != "active":
+            row = self._own_row(writer, id, any_status=True)
+            if row["status"] == "dismissed":
+                row = suggestions.undo_dismissal(writer, row)
+            elif row["status"] not in ("active", "suggested"):
                 segments = _timeline(writer, row)
                 if row["status"] != "archived" or segments[-1].end <= writer.now:
                     segments = timeline.reopened(segments)
@@ -132,15 +142,20 @@ class Editing(Reading):
         pinned: bool | None = None,
         namespace: str | None = None,
         confidence: float | None = None,
+        standing: bool | None = None,
     ) -> Memory:
-        """Retype, tag, pin or move a memory. None of this raises its version."""
+        """Retype, tag, pin or move a memory, or set whether it is standing. None of this raises its version."""
         self._prepare()
         with self._writing() as writer:
             row = self._not_the_users(self._own_row(writer, id))
             values: dict[str, object] = {}
             if type is not None:
                 self.principal.require_type(kind := checks.memory_type(type))
-                values |= {"type": kind, "standing": is_standing(kind, row["content"])}
+                values["type"] = kind
+            if pinned and row["standing_reason"] == rules.CLEARED:
+                values["standing_reason"] = None
+            if standing is not None:
+                values |= {"standing": bool(standing), "standing_reason": self._chosen(standing) or rules.CLEARED}
             if tags is not None:
                 values["tags"] = sql.as_json(self._stamped(tags))
             if attributes is not None:
@@ -179,6 +194,11 @@ class Editing(Reading):
             principal = replace(principal, owner=owner)
         return replace(principal, private=self._is_private)
 
+    def _chosen(self, standing: bool) -> StandingReason | None:
+        if standing and self.principal.model:
+            raise Forbidden("Only the user makes a memory standing. Ask them to do it in the dashboard or the CLI.")
+        return "user" if standing else None
+
     def _stamped(self, tags: str | Sequence[str]) -> tuple[str, ...]:
         return tuple(dict.fromkeys([*map(self._engine.masked, checks.tags(tags)), *self.principal.tags]))
 
@@ -211,9 +231,13 @@ class Editing(Reading):
     def _may_change(self, row: Row) -> bool:
         return self._may_see(row) and (row["private"] or self.principal.admin or not self._is_private)
 
-    def _own_row(self, writer: Writer, id: str, expected_version: int | None = None) -> Row:
+    def _own_row(
+        self, writer: Writer, id: str, expected_version: int | None = None, *, any_status: bool = False
+    ) -> Row:
         """A memory that the caller may change."""
         row = self._row(writer.db, id, expected_version)
+        if row["status"] in UNBELIEVED and not any_status:
+            raise InvalidInput(f"{id} is {row['status']}, and not a memory. Approve, dismiss or erase it.")
         if not self._may_change(row):
             raise Forbidden("A private client cannot change shared memories. Store a new statement instead.")
         return row
@@ -224,7 +248,6 @@ class Editing(Reading):
         if segments == before:
             return row
         values: dict[str, object] = {"renewed_at": writer.now, "by_model": self.principal.model}
-        values["standing"] = is_standing(row["type"], stored)
         values["stated_at"] = max(row["stated_at"], start or row["stated_at"])
         if segments[-1].end > writer.now and row["status"] != "active":
             values |= {"status": "active", "superseded_by": None}
@@ -234,7 +257,7 @@ class Editing(Reading):
     def _challenge(self, writer: Writer, row: Row, stored: str, start: int | None) -> Row:
         start = writer.now if start is None else start
         draft = Draft(stored, row["type"], row["namespace"], row["confidence"], start, writer.now, self._author())
-        draft.tags, draft.speaker = json.loads(row["tags"]), row["speaker"]
+        draft.tags, draft.speaker, draft.standing = json.loads(row["tags"]), row["speaker"], rules.earned(row)
         new = memories.require(writer.db, Settlement(writer, draft, self.settings).among([]).id)
         if row["status"] == "active":
             disputes.queue(writer, row, new, Verdict(0, 1, "A model corrected what the user said."))
@@ -259,7 +282,8 @@ class Editing(Reading):
 
     def _announce(self, settled: Sequence[Settled], batch: Batch) -> None:
         for each in settled:
-            log.info("memory.%s id=%s", "created" if each.created else "confirmed", each.id)
+            action = "created" if each.created else "confirmed" if each.believed else "suggested"
+            log.info("memory.%s id=%s", action, each.id)
             if each.created and batch.embedder:
                 log.info("memory.indexed id=%s", each.id)
 

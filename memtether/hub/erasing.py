@@ -27,7 +27,10 @@ class Erasing(Resolving):
         self._engine.journal.flush()
         with self._writing() as writer:
             db = writer.db
-            rows = [self._not_the_users(self._own_row(writer, each)) for each in checks.names(id, "An id", 1_000_000)]
+            rows = [
+                self._not_the_users(self._own_row(writer, each, any_status=True))
+                for each in checks.names(id, "An id", 1_000_000)
+            ]
             ids = [row["id"] for row in rows]
             said, wordings = set(erasure.source_messages(db, ids)), erasure.wordings(db, ids)
             for namespace, text in wordings:

@@ -10,7 +10,7 @@ from memtether.conflicts import read_reply
 from memtether.hub import checks
 from memtether.hub.capturing import Incoming
 from memtether.hub.searching import Searching
-from memtether.models import Memory
+from memtether.models import UNBELIEVED, Memory
 from memtether.store import Row, conflicts, memories, messages
 from memtether.store.versions import Writer
 
@@ -23,7 +23,7 @@ class Hearing(Searching):
     def observe(
         self, text: str, namespace: str | None = None, *, conversation: str = "", speaker: str | None = None
     ) -> list[Memory]:
-        """Judge one chat message now, and return the memories that it stored or confirmed."""
+        """Judge one chat message now, and return the memories that became active or were confirmed."""
         self.principal.require_writer()
         self._prepare(vectors=True)
         incoming = self._incoming(text, self._namespace(namespace), conversation)
@@ -34,13 +34,12 @@ class Hearing(Searching):
         settled = self._capture([id], lease=False).get(id, [])
         with self._engine.database.read() as db:
             rows = [memories.get(db, each) for each in dict.fromkeys(each.id for each in settled)]
-            return [self._memory(row) for row in rows or memories.from_message(db, id) if row]
+            rows = rows or [*memories.from_message(db, id)]
+            return [self._memory(row) for row in rows if row and row["status"] not in UNBELIEVED]
 
     def concerns_person(self, text: str) -> bool:
         """Whether a statement is about the user, and so belongs in their own namespace and not in a project's."""
-        engine = self._engine
-        (candidates,) = engine.extractor.extract([(checks.content(text), engine.clock())], self.settings.extraction)
-        return bool(candidates) and max(candidates, key=lambda each: each.confidence).personal
+        return self._engine.extractor.describe([checks.content(text)])[0].personal
 
     def _incoming(self, text: str, namespace: str, conversation: str) -> Incoming:
         stored = self._engine.guard.admit(human_text(checks.text(text, "The message")).strip())[0]

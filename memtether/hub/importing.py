@@ -10,7 +10,7 @@ from memtether import limits
 from memtether.capture import statements_to_score
 from memtether.clock import from_micros, to_micros
 from memtether.errors import InvalidInput
-from memtether.hub import checks
+from memtether.hub import checks, standing
 from memtether.hub.batch import Batch
 from memtether.hub.capturing import Capturing, Incoming
 from memtether.hub.listing import Listing
@@ -113,7 +113,7 @@ class Importing(Capturing):
                 elif isinstance(project := place(record.folder or ""), Skipped):
                     _skip(summary, project)
                 else:
-                    said = self._imported_message(record, namespace, summary.id)
+                    said = replace(self._imported_message(record, namespace, summary.id), at_work=bool(record.folder))
                     batch.incoming.append(
                         replace(said, namespace=project, personal_namespace=namespace) if project else said
                     )
@@ -175,6 +175,7 @@ class Importing(Capturing):
         )
         draft.valid_to, draft.attributes, draft.import_id = end, attributes, import_id
         draft.tags, draft.listing, draft.settled = self._stamped(record.tags), listing, record.settled
+        draft.standing = "rule_file" if record.standing else None
         return identity, draft, record.type is None
 
     def _store_ready_made(self, ready_made: list[tuple[str, Draft, bool]], summary: ImportSummary) -> None:
@@ -187,10 +188,11 @@ class Importing(Capturing):
                 and not erasure.is_buried(db, self._tombstone(draft.namespace, draft.content))
             }
         summary.already_known += len(ready_made) - len(fresh)
-        if untyped := [draft for draft, untyped in fresh.values() if untyped]:
-            for draft, type in zip(untyped, engine.extractor.classify([each.content for each in untyped]), strict=True):
-                draft.type = type
-        for draft, _ in fresh.values():
+        described = engine.extractor.describe([draft.content for draft, _ in fresh.values()])
+        for (draft, untyped), traits in zip(fresh.values(), described, strict=True):
+            draft.standing = draft.standing or standing.on_request(traits, None if untyped else draft.type)
+            if untyped:
+                draft.type = "fact" if draft.standing and traits.type == "progress" else traits.type
             self.principal.require_type(draft.type)
         batch = Batch(engine, [draft for draft, _ in fresh.values()])
         with self._writing() as writer:

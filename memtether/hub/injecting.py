@@ -7,17 +7,17 @@ from memtether.clock import from_micros
 from memtether.hub.base import Namespaces
 from memtether.hub.journal import Trace
 from memtether.hub.searching import CANDIDATES, Found, Searching, on_record
-from memtether.models import Context
+from memtether.models import Context, Standing
 from memtether.recall import block
 from memtether.recall.matching import Match
 from memtether.recall.query import Query, asks_to_carry_on
 from memtether.recall.ranking import Candidate, rank
-from memtether.recall.selection import select, token_budget
+from memtether.recall.selection import select, standing_budget, token_budget
 from memtether.store import Connection, Row, conflicts, memories, messages, sql
 from memtether.store.scope import Scope
 from memtether.text import count_tokens, shorten
 
-_STANDING = 40
+_STANDING = 200  # far more than any budget holds
 _SAID_TOGETHER = 4  # memories that one hit can bring along, itself included
 _COMPANY_FROM = 0.2  # the relevance from which they are looked up, so that a lower gate can be replayed
 _LAST_MESSAGES, _MESSAGE_CHARS = 3, 300
@@ -43,6 +43,21 @@ class Injecting(Searching):
         context, _ = reader._inject(trace, reader._query(trace, text, scope), scope, Occasion())
         reader._end(trace, len(context.hits), record)
         return context
+
+    def standing(self, namespace: Namespaces = None) -> Standing:
+        """What every new conversation is told, and the standing memories for which the budget has no room."""
+        reader = self.as_client()
+        self._prepare()
+        with self._engine.database.read() as db:
+            rows = memories.standing(db, reader._scope(namespace), self._engine.now(), -1)
+        told = reader.context("", namespace, record=False)
+        given = {hit.memory.id for hit in told.hits}
+        return Standing(
+            given=[self._memory(row) for row in rows if row["id"] in given],
+            left_out=[self._memory(row) for row in rows if row["id"] not in given],
+            tokens=max(told.tokens - block.FRAME_TOKENS, 0),
+            budget=standing_budget(self.settings),
+        )
 
     def _inject(self, trace: Trace, query: Query, scope: Scope, occasion: Occasion) -> tuple[Context, str | None]:
         """The block, and the conflict that it asks about, if any."""
@@ -74,7 +89,8 @@ class Injecting(Searching):
         ranked = rank(candidates, settings.recall)
         selection = select(ranked, settings, occasion.max_tokens)
         budget = token_budget(settings, occasion.max_tokens)
-        text = block.render([*(lines[each.candidate.id] for each in selection.chosen), *recent], budget)
+        notice = [block.left_out_line(selection.left_out)] if selection.left_out and selection.standing else []
+        text = block.render([*(lines[each.candidate.id] for each in selection.chosen), *recent, *notice], budget)
         hits = [self._hit(found[each.candidate.id][0], each) for each in selection.chosen]
         context = Context(text, hits, count_tokens(text), selection.reason)
         trace.hits = [(hit.memory.id, hit.score) for hit in hits]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from memtether.errors import Forbidden
+from memtether.models import MEMORY_TYPES, MemoryType
 
 EVERY_PROJECT = "project:*"
 
@@ -34,6 +35,11 @@ class Principal:
     def require_type(self, type: str) -> None:
         if self.types and type not in self.types:
             raise Forbidden(f"The token {self.name!r} may not use the type {type!r}, only: {', '.join(self.types)}.")
+
+    def nearest_type(self, inferred: MemoryType) -> MemoryType:
+        """The type for a statement whose caller named none: the inferred one, if it may write that."""
+        allowed = [each for each in MEMORY_TYPES if not self.types or each in self.types]
+        return inferred if inferred in allowed else allowed[0]
 
     def require_writer(self) -> None:
         if self.read_only:

@@ -27,7 +27,7 @@ from memtether.recall.index import Scan
 from memtether.recall.matching import Match, match
 from memtether.recall.periods import named_period
 from memtether.recall.query import Query, asks_to_carry_on, clipped, in_first_person, phrases_of
-from memtether.recall.ranking import Candidate, Ranked, rank
+from memtether.recall.ranking import Candidate, HeldBack, Ranked, rank
 from memtether.recall.summary import extract_summary
 from memtether.settings import duration_micros
 from memtether.store import Row, documents, memories, messages, sql
@@ -51,6 +51,12 @@ def on_record(message: Row) -> bool:
     return message["import_id"] is not None or not off_the_record(message["text"])
 
 
+def _held_back(row: Row, *, plain: bool) -> HeldBack:
+    if row["status"] == "suggested":
+        return "suggested"
+    return "challenged" if row["challenged"] and not plain else ""
+
+
 class Searching(Capturing):
     def search(
         self,
@@ -67,7 +73,7 @@ class Searching(Capturing):
         deep: bool = False,
         record: bool = True,
     ) -> list[Hit]:
-        """The memories that best match any text, now or as of other times.
+        """The memories that best match any text, now or as of other times. A suggestion has its own `status`.
 
         `deep` has a cross-encoder read each candidate, which is slower. With `record` off nothing is logged.
         """
@@ -75,7 +81,8 @@ class Searching(Capturing):
         times = as_of(valid_at, known_at, self._engine.now(), self.settings.zone)
         trace = self._begin("search", scope)
         asked = self._query(trace, query, scope)
-        found = self._find(trace, asked, scope, max(top_k + _SPARE, CANDIDATES), times, include_archived)
+        statuses = ("active", "suggested", "archived") if include_archived else ("active", "suggested")
+        found = self._find(trace, asked, scope, max(top_k + _SPARE, CANDIDATES), times, statuses)
         candidates = [self._candidate(row, matched, asked.now, plain=bool(times)) for row, matched in found.values()]
         ranked = rank(candidates, self.settings.recall)
         if deep:
@@ -228,11 +235,10 @@ class Searching(Capturing):
         scope: Scope,
         count: int,
         times: tuple[int, int] | None = None,
-        include_archived: bool = False,
+        statuses: Sequence[str] = ("active",),
     ) -> Found:
         query = self._associated(query)
         scan, allowed = self._scan(trace, "memories", query, scope)
-        statuses = ("active", "archived") if include_archived else ("active",)
         with self._engine.database.read() as db:
 
             def best(among: Mask) -> dict[int, Match]:
@@ -249,8 +255,8 @@ class Searching(Capturing):
                     key: Match(semantic=_LATEST_WORK - n, vector_rank=n + 1, relevance=1) for n, key in enumerate(rows)
                 }
             else:
-                last_state = documents.ARCHIVED if include_archived else documents.ACTIVE
-                matches = best((scan.state <= last_state) & (scan.time <= query.now))
+                wanted = np.logical_or.reduce([scan.state == documents.STATES[status] for status in statuses])
+                matches = best(wanted & (scan.time <= query.now))
                 rows = {key: row for key, row in memories.by_keys(db, matches).items() if row["status"] in statuses}
         trace.finished("search")
         # The index may be a moment older than the rows, so the rows have the last word on access.
@@ -271,7 +277,7 @@ class Searching(Capturing):
             tokens=count_tokens(line) if line else 0,
             standing=0,
             said_in=0,
-            held_back="challenged" if row["challenged"] and not plain else "",
+            held_back=_held_back(row, plain=plain),
         )
 
     def _hit(self, row: Row, ranked: Ranked) -> Hit:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from memtether.clock import FOREVER
 from memtether.conflicts import Outcome, Verdict, decide
+from memtether.hub import standing
 from memtether.hub.disputes import queue, supersede, takeover
 from memtether.hub.listing import Listing
 from memtether.hub.principal import Principal
-from memtether.models import MemoryType
-from memtether.recall.standing import is_standing
+from memtether.models import UNBELIEVED, MemoryType, StandingReason
 from memtether.settings import Settings
 from memtether.store import Row, conflicts, memories, messages, sql, versions
 from memtether.store.timeline import Segment
@@ -42,16 +42,43 @@ class Draft:
     listing: Listing | None = None  # for a ready-made memory
     settled: bool = False  # already judged against the rest of its listing
     dated: bool = True  # False if `valid_from` is only the time of the call
+    suggested: bool = False  # too doubtful to be a memory on this sighting alone
+    standing: StandingReason | None = None
+    rule: float = 0.0  # the chance that it is meant for every conversation from now on
+    conversation: str | None = None  # a digest of the one it was said in
+    suggestion: str | None = None  # the id of the suggestion that it makes a memory of
 
     @property
     def segment(self) -> Segment:
         return Segment(self.content, self.valid_from, FOREVER if self.valid_to is None else self.valid_to)
+
+    def columns(self) -> dict[str, object]:
+        """What a new row takes from it, besides its segment."""
+        values = {name: getattr(self, name) for name in ("namespace", "type", "confidence", "speaker", "pinned")}
+        return values | {
+            "attributes": sql.as_json(self.attributes),
+            "tags": sql.as_json(self.tags),
+            "owner": self.author.owner,
+            "source": self.author.name,
+            "private": self.author.private,
+            "by_model": self.author.model,
+            "standing": self.standing is not None,
+            "standing_reason": self.standing,
+            "stated_at": self.stated_at,
+            "conversation": self.conversation,
+            "import_id": self.import_id,
+        }
+
+    def repeats(self, row: Row) -> bool:
+        """Whether it was said in another conversation than the one that last stated a memory."""
+        return None not in (self.conversation, row["conversation"]) and self.conversation != row["conversation"]
 
 
 class Settled(NamedTuple):
     id: str
     created: bool
     replacements: int
+    believed: bool = True  # False for a suggestion
 
 
 def may_meet(draft: Draft, row: Row) -> bool:
@@ -62,6 +89,8 @@ def may_meet(draft: Draft, row: Row) -> bool:
     if author.types and row["type"] not in author.types:
         return False
     if author.tags and set(author.tags).isdisjoint(json.loads(row["tags"])):
+        return False
+    if row["owner"] != author.owner and row["status"] in UNBELIEVED:
         return False
     if row["owner"] != author.owner and {"i", "my", "me", "我", "我的"} & set(words(draft.content)):
         return False
@@ -100,6 +129,9 @@ class Settlement:
         if twins:
             return Settled(own["id"], False, 0)
         return Settled(own["id"], True, sum(self._meet(own["id"], *each) for each in judged if each[2] != "same"))
+
+    def would_merge(self, related: list[tuple[Row, Verdict]]) -> bool:
+        return any(self._outcome(row, verdict) == "same" and self._unbroken(row, related) for row, verdict in related)
 
     def _listed_beside(self, row: Row, verdict: Verdict) -> bool:
         """Whether one file gives both as true. The order of its rows says nothing about which is the newer."""
@@ -169,21 +201,12 @@ class Settlement:
         return outcome
 
     def _create(self) -> Row:
-        draft, author = self.draft, self.draft.author
-        values = {name: getattr(draft, name) for name in ("namespace", "type", "confidence", "speaker", "pinned")}
-        values |= {
-            "attributes": sql.as_json(draft.attributes),
-            "tags": sql.as_json(draft.tags),
-            "owner": author.owner,
-            "source": author.name,
-            "private": author.private,
-            "by_model": author.model,
-            "standing": is_standing(draft.type, draft.content),
-            "stated_at": draft.stated_at,
-            "import_id": draft.import_id,
-            "renewed_at": self._renewed_at,
-        }
-        return self.writer.create(draft.segment, values)
+        draft = self.draft
+        values = draft.columns() | {"renewed_at": self._renewed_at}
+        if draft.suggestion is None:
+            return self.writer.create(draft.segment, values)
+        suggestion = memories.require(self.writer.db, draft.suggestion)
+        return self.writer.revise(suggestion, [draft.segment], "created", status="active", **values)
 
     @property
     def _renewed_at(self) -> int:
@@ -204,6 +227,8 @@ class Settlement:
             "tags": sql.as_list(dict.fromkeys([*json.loads(row["tags"]), *draft.tags])),
             "attributes": sql.as_json(json.loads(row["attributes"]) | draft.attributes),
             "status": "active" if row["status"] == "archived" else row["status"],
+            "conversation": draft.conversation or row["conversation"],
+            **standing.on_confirmation(row, draft.standing, draft.rule, repeated=draft.repeats(row)),
         }
         segments = versions.timeline_of(writer.db, row["id"])
         # Losing a race to the same statement is no news about when it began, and must not raise its version.

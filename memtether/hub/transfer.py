@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TextIO, get_args
 from memtether.errors import InvalidInput, StorageError
 from memtether.home import CONFIG_FILE, KEY_FILE
 from memtether.hub.importing import Importing
-from memtether.models import ImportedMemory, ImportRecord, ImportSummary, Memory, Status
+from memtether.models import UNBELIEVED, ImportedMemory, ImportRecord, ImportSummary, Memory, Status
 from memtether.store import dump, memories, sql
 from memtether.store.migrate import BACKUP_NOTE
 
@@ -104,9 +104,10 @@ class Transfer(Importing):
             return exporters.write_csv(found, file) if format == "csv" else exporters.write_markdown(found, file)
 
     def _every_memory(self, namespaces: list[str]) -> Iterator[Memory]:
+        believed = [status for status in get_args(Status) if status not in UNBELIEVED]
         for namespace in namespaces:
             with self._engine.database.read() as db:
-                found = memories.listed(db, self._scope(namespace), get_args(Status), None)
+                found = memories.listed(db, self._scope(namespace), believed, None)
             yield from map(self._memory, reversed(found))
 
     def _restore_dump(self, export: "Export", namespace: str | None, on_progress: "Progress | None") -> ImportSummary:

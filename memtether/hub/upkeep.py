@@ -18,7 +18,6 @@ from memtether.hub.principal import Principal
 from memtether.hub.resealing import reseal_memory, reseal_message
 from memtether.models import MEMORY_TYPES, Memory
 from memtether.recall import block
-from memtether.recall.standing import is_standing
 from memtether.settings import duration_micros
 from memtether.store import Connection, Row, conflicts, documents, memories, registry, sql, upkeep, versions
 from memtether.store.database import Busy
@@ -47,7 +46,6 @@ def _follow_time_and_edits(writer: Writer) -> None:
         upkeep.drop_orphans(db)
     for row in edited:
         writer.adopt(row)
-        writer.change(row["id"], None, standing=is_standing(row["type"], row["content"]))
     for row in upkeep.due(db, writer.now):
         if writer.revise(row, versions.timeline_of(db, row["id"]), None)["status"] != "active":
             conflicts.drop_pending_on(db, row["id"])
@@ -187,6 +185,7 @@ class Upkeep(Base):
                     writer.change(id, "archived", status="archived")
         for retention, expire in (
             (settings.storage.message_retention, upkeep.expire_messages),
+            (settings.memory.suggestion_ttl, upkeep.lapse_suggestions),
             (settings.storage.log_retention, upkeep.expire_logs),
             (settings.storage.replay_retention, upkeep.expire_turns),
         ):

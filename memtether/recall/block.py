@@ -17,12 +17,22 @@ def escape(text: str) -> str:
     return html.escape(" ".join(text.split()), quote=False)
 
 
+def _continued(text: str) -> str:
+    """Escaped, with the lines of code or a list kept, behind a margin that none can pass for a note of its own."""
+    first, *rest = [each.rstrip() for each in text.strip().splitlines() if each.strip()] or [""]
+    return escape(first) + "".join(f"\n  | {html.escape(each, quote=False)}" for each in rest)
+
+
 def line(kind: str, date: datetime, text: str, disputes: str | None = None) -> str:
     """One memory's line. With the text that it disputes, the line asks the model to check with the user."""
-    written = f"- [{kind}, {date:%Y-%m-%d}] {escape(text)}"
+    written = f"- [{kind}, {date:%Y-%m-%d}] {_continued(text)}"
     if disputes is not None:
         written += f' (This conflicts with another note, "{escape(disputes)}". Ask the user once which holds.)'
     return written + "\n"
+
+
+def left_out_line(count: int) -> str:
+    return f"({count} more standing {'rule' if count == 1 else 'rules'} did not fit.)\n"
 
 
 def render(lines: Iterable[str], max_tokens: int) -> str:

@@ -9,9 +9,11 @@ from typing import Literal, NamedTuple
 from memtether.models import MemoryType
 from memtether.settings import RankingWeights, RecallSettings
 
+HeldBack = Literal["", "challenged", "suggested", "given"]
+
 RRF_K = 60
 _HALF_LIFE_DAYS = 90
-_CHALLENGED_PENALTY = 2.0
+_PENALTIES = {"challenged": 2.0, "suggested": 1.0}
 _TYPE_PRIOR: dict[MemoryType, float] = {
     "constraint": 1,
     "decision": 0.8,
@@ -41,7 +43,7 @@ class Candidate(NamedTuple):
     tokens: int  # of its line in a block
     standing: int  # its place among the standing memories, from 1; 0 if it is not offered as one
     said_in: int  # the last message that stated it, or 0
-    held_back: Literal["", "challenged", "given"]  # why it cannot be injected
+    held_back: HeldBack  # why it cannot be injected
 
 
 class Ranked(NamedTuple):
@@ -87,7 +89,9 @@ def _default_parts(candidate: Candidate, weights: RankingWeights) -> dict[str, f
         "confidence": weights.confidence * candidate.confidence,
         "type": weights.type * _TYPE_PRIOR[candidate.type],
     }
-    return parts | {"challenged": -_CHALLENGED_PENALTY} if candidate.held_back == "challenged" else parts
+    if candidate.held_back in _PENALTIES:
+        parts[candidate.held_back] = -_PENALTIES[candidate.held_back]
+    return parts
 
 
 def _classic_parts(candidates: Sequence[Candidate]) -> list[dict[str, float]]:

@@ -12,6 +12,7 @@ class Selection(NamedTuple):
     standing: list[Ranked]
     topical: list[Ranked]
     reason: str
+    left_out: int  # standing memories that did not fit
 
     @property
     def chosen(self) -> list[Ranked]:
@@ -24,6 +25,10 @@ def token_budget(settings: Settings, max_tokens: int | None) -> int:
     return configured if max_tokens is None else min(configured, max_tokens)
 
 
+def standing_budget(settings: Settings, max_tokens: int | None = None) -> int:
+    return max(int((token_budget(settings, max_tokens) - FRAME_TOKENS) * settings.recall.standing_share), 0)
+
+
 def select(ranked: Sequence[Ranked], settings: Settings, max_tokens: int | None = None) -> Selection:
     """Standing memories up to their share of the budget, then those past the gate, each with what was said with it."""
     budget = token_budget(settings, max_tokens) - FRAME_TOKENS
@@ -34,7 +39,8 @@ def select(ranked: Sequence[Ranked], settings: Settings, max_tokens: int | None 
     wanted = relevant + [each for each in free if each.candidate.said_in in said_in and each not in relevant]
 
     offered = sorted((each for each in free if each.candidate.standing), key=lambda each: each.candidate.standing)
-    standing = _fitting([each for each in offered if each not in wanted], int(budget * settings.recall.standing_share))
+    offered = [each for each in offered if each not in wanted]
+    standing = _fitting(offered, standing_budget(settings, max_tokens))
     topical = _fitting(wanted, budget - sum(each.candidate.tokens for each in standing))
 
     if len(topical) < len(wanted):
@@ -48,7 +54,9 @@ def select(ranked: Sequence[Ranked], settings: Settings, max_tokens: int | None 
         reason = f"No memory passed the relevance gate of {gate:.2f}; the closest reached {best:.2f}."
     else:
         reason = "No memory matched."
-    return Selection(standing, topical, reason)
+    if left_out := len(offered) - len(standing):
+        reason += f" {left_out} of {len(offered)} standing memories did not fit their share of the budget."
+    return Selection(standing, topical, reason, left_out)
 
 
 def _fitting(wanted: Sequence[Ranked], budget: int) -> list[Ranked]:

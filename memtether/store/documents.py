@@ -9,7 +9,8 @@ from memtether.store.sql import EACH, Connection, Row, as_list, column, quoted, 
 Corpus = Literal["memories", "messages"]
 CORPORA: tuple[Corpus, ...] = ("memories", "messages")
 
-ACTIVE, ARCHIVED, SUPERSEDED, RETIRED, OTHER_WORDING = range(5)
+ACTIVE, ARCHIVED, SUPERSEDED, RETIRED, OTHER_WORDING, SUGGESTED, DISMISSED = range(7)
+STATES = {"active": ACTIVE, "archived": ARCHIVED, "suggested": SUGGESTED}
 
 _WORDS = "length({0}) - length(replace({0}, ' ', '')) + 1"
 # Where each corpus's documents come from: a SELECT up to its last condition, its key column, and that key's sign.
@@ -17,7 +18,8 @@ _SOURCES: dict[Corpus, list[tuple[str, str, int]]] = {
     "memories": [
         (
             f"""SELECT m.key AS document, namespace, CASE status WHEN 'active' THEN {ACTIVE}
-                WHEN 'archived' THEN {ARCHIVED} WHEN 'superseded' THEN {SUPERSEDED} ELSE {RETIRED} END,
+                WHEN 'archived' THEN {ARCHIVED} WHEN 'superseded' THEN {SUPERSEDED}
+                WHEN 'suggested' THEN {SUGGESTED} WHEN 'dismissed' THEN {DISMISSED} ELSE {RETIRED} END,
                 private, valid_from, speaker, '', 0, {_WORDS.format("coalesce(search_text, content)")}, vector
             FROM memories m LEFT JOIN memories_vectors e ON e.key = m.key AND model = ? WHERE""",
             "m.key",

@@ -11,8 +11,12 @@ _VERSIONS = """
     SELECT v.version, v.content, v.valid_from, v.valid_to, v.recorded_from, v.recorded_to,
         iif(v.search_text IS NULL, m.key, -v.key) AS document, m.*
     FROM memories m JOIN memory_versions v ON v.memory = m.id"""
-_AS_OF = """v.valid_from <= ? AND (v.valid_to IS NULL OR v.valid_to > ?)
+_AS_OF = """status != 'dismissed' AND v.valid_from <= ? AND (v.valid_to IS NULL OR v.valid_to > ?)
     AND v.recorded_from <= ? AND (v.recorded_to IS NULL OR v.recorded_to > ?)"""
+_IS_STANDING = "(standing OR standing_reason IS NOT 'cleared')"  # of a row that is standing or pinned
+# What the user said outranks a rule file, which keeps its own order.
+_IMPORTANCE = """pinned DESC, iif(standing_reason = 'rule_file', key, 0), type = 'constraint' DESC, q_value DESC,
+    stated_at DESC, key DESC"""
 
 
 def get(db: Connection, id: str) -> Row | None:
@@ -66,19 +70,45 @@ def _givable(db: Connection, scope: Scope, now: int, tail: str, *more: object, i
 
 def standing(db: Connection, scope: Scope, now: int, limit: int) -> list[Row]:
     """What any conversation is given, the most important first."""
-    order = "pinned DESC, type = 'constraint' DESC, q_value DESC, stated_at DESC, key DESC"
-    tail = f"AND (standing OR pinned) ORDER BY {order} LIMIT ?"
+    tail = f"AND (standing OR pinned) AND {_IS_STANDING} ORDER BY {_IMPORTANCE} LIMIT ?"
     return _givable(db, scope, now, tail, limit, index="INDEXED BY memories_standing")
 
 
 def most_useful(db: Connection, scope: Scope, now: int, limit: int) -> list[Row]:
-    order = "pinned DESC, standing DESC, q_value DESC, stated_at DESC, key DESC"
-    return _givable(db, scope, now, f"ORDER BY {order} LIMIT ?", limit)
+    return _givable(db, scope, now, f"ORDER BY pinned DESC, standing DESC, {_IMPORTANCE} LIMIT ?", limit)
 
 
 def latest_work(db: Connection, scope: Scope, now: int, limit: int) -> list[Row]:
     tail = "AND type IN ('progress', 'decision') ORDER BY stated_at DESC, key DESC LIMIT ?"
     return _givable(db, scope, now, tail, limit)
+
+
+def suggested(db: Connection, scope: Scope) -> list[Row]:
+    """Best first."""
+    where, parameters = scope.where()
+    statement = f"{_PRESENT} WHERE {where} AND status = 'suggested' ORDER BY confidence DESC, key DESC"
+    return rows(db, statement, *parameters)
+
+
+def captured(db: Connection, scope: Scope) -> list[Row]:
+    """The active memories that rest on capture's word alone: nobody has stored, edited, pinned or approved them."""
+    where, parameters = scope.where()
+    statement = f"""{_PRESENT} WHERE {where} AND status = 'active' AND NOT pinned AND confidence < 1
+        AND coalesce(standing_reason, '') NOT IN ('user', 'rule_file')
+        AND EXISTS (SELECT 1 FROM memory_sources WHERE memory = m.id)
+        AND NOT EXISTS (SELECT 1 FROM memory_versions WHERE memory = m.id AND content != m.content)
+        AND NOT EXISTS (SELECT 1 FROM capture_labels l JOIN capture_log c ON c.id = l.capture
+            WHERE c.memory = m.id AND label != 'none')
+        ORDER BY key"""
+    return rows(db, statement, *parameters)
+
+
+def absorb(db: Connection, id: str, into: str) -> None:
+    """Delete a suggestion that a memory turns out to hold already, and give that memory its sources."""
+    db.execute("UPDATE OR IGNORE memory_sources SET memory = ? WHERE memory = ?", (into, id))
+    db.execute("UPDATE capture_log SET memory = ? WHERE memory = ?", (into, id))
+    db.execute("DELETE FROM recall_hits WHERE memory = ?", (id,))  # or the trigger takes those recalls along
+    db.execute("DELETE FROM memories WHERE id = ?", (id,))
 
 
 def last_sources(db: Connection, ids: Iterable[str]) -> dict[str, int]:

@@ -40,8 +40,9 @@ def upgrade(db: Connection, path: Path) -> None:
     with FileLock(path.with_name(f".{path.name}.lock")):  # the switch to WAL does not wait for other processes
         if scalar(db, "PRAGMA journal_mode = WAL") != "wal":
             raise StorageError(f"{path} is on a disk that cannot hold a WAL file. Move it to a local one.")
+        is_new = not format_version(db, path)
         while (version := format_version(db, path)) < len(MIGRATIONS):
-            if version:
+            if not is_new:
                 copy_to(db, path.parent / BACKUPS / f"{path.stem}-format-{version}.db")
             db.executescript(
                 f"BEGIN IMMEDIATE; {MIGRATIONS[version].read_text(encoding='utf-8')};"

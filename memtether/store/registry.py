@@ -79,13 +79,37 @@ def capture(db: Connection, id: int) -> Row | None:
     return one(db, "SELECT c.* FROM capture_log c JOIN messages m ON m.id = c.message WHERE c.id = ?", id)
 
 
+def last_capture_of(db: Connection, memory: str) -> Row | None:
+    return one(db, "SELECT * FROM capture_log WHERE memory = ? ORDER BY id DESC LIMIT 1", memory)
+
+
+def kept_spans(db: Connection, message: int) -> list[Row]:
+    """The (start, end) of each statement of a message that has already given a memory, other than a suggestion."""
+    statement = """SELECT span_start, span_end FROM capture_log c LEFT JOIN memories m ON m.id = c.memory
+        WHERE message = ? AND c.memory IS NOT NULL AND m.status IS NOT 'suggested'"""
+    return rows(db, statement, message)
+
+
+def drop_unkept_captures(db: Connection, message: int) -> None:
+    """Make way for a second judgement of a message."""
+    statement = """DELETE FROM capture_log WHERE message = ? AND id NOT IN (SELECT capture FROM capture_labels)
+        AND (memory IS NULL OR memory IN (SELECT id FROM memories WHERE status = 'suggested'))"""
+    db.execute(statement, (message,))
+
+
 def labels(db: Connection) -> list[Row]:
-    return rows(db, "SELECT * FROM capture_labels ORDER BY capture")
+    return rows(db, "SELECT * FROM capture_labels ORDER BY at, capture")
 
 
 def labels_stamp(db: Connection) -> tuple[object, ...]:
     """Changes whenever the labels do."""
     return tuple(rows(db, "SELECT count(*), total(capture * length(label)), max(at) FROM capture_labels")[0])
+
+
+def save_label(db: Connection, logged: Row, at: int, text: str, label: str) -> None:
+    delete_label(db, logged["id"])
+    entry = {name: logged[name] for name in ("namespace", "message", "confidence")}
+    insert(db, "capture_labels", entry | {"capture": logged["id"], "at": at, "text": text, "label": label})
 
 
 def delete_label(db: Connection, capture: int) -> None:

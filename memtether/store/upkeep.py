@@ -42,6 +42,14 @@ def unused_since(db: Connection, type: str, cutoff: int) -> list[str]:
     return column(db, statement, type, cutoff)
 
 
+def lapse_suggestions(db: Connection, cutoff: int) -> None:
+    """A suggestion was never a memory, so it goes whole. Its message stays, and so do the searches that found it."""
+    lapsed = "SELECT id FROM memories WHERE status = 'suggested' AND renewed_at <= ?"
+    db.execute(f"UPDATE capture_log SET memory = NULL WHERE memory IN ({lapsed})", (cutoff,))
+    db.execute(f"DELETE FROM recall_hits WHERE memory IN ({lapsed})", (cutoff,))
+    db.execute(f"DELETE FROM memories WHERE id IN ({lapsed})", (cutoff,))
+
+
 def every(db: Connection, table: str, *columns: str) -> list[Row]:
     return rows(db, f"SELECT {', '.join(columns)} FROM {table}")
 
@@ -61,7 +69,7 @@ def rewrite_logs(db: Connection, rewritten: Callable[[str], str]) -> None:
 
 def expire_messages(db: Connection, cutoff: int) -> None:
     """Drop live messages, and the copies of them that the recall log holds as queries."""
-    queued = "SELECT message FROM capture_queue"
+    queued = "SELECT message FROM capture_queue WHERE NOT awaits_model"
     db.execute(f"DELETE FROM messages WHERE import_id IS NULL AND created_at <= ? AND id NOT IN ({queued})", (cutoff,))
     db.execute("UPDATE recall_log SET query = NULL WHERE at <= ? AND query IS NOT NULL", (cutoff,))
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from memtether.clock import FOREVER
+from memtether.models import UNBELIEVED
 from memtether.store import memories, sql, timeline
 from memtether.store.sql import EACH, Connection, Row
 from memtether.store.timeline import Segment, Timeline
@@ -36,6 +37,11 @@ def timeline_from(db: Connection, version_keys: Iterable[int]) -> Timeline:
     return [_segment(row) for row in sql.rows(db, statement, sql.as_list(version_keys))]
 
 
+def was_believed(db: Connection, id: str) -> bool:
+    """False for what has only ever been a suggestion."""
+    return sql.one(db, "SELECT 1 FROM memory_versions WHERE memory = ?", id) is not None
+
+
 @dataclass(frozen=True, slots=True)
 class Writer:
     """One transaction's changes to memories, stamped with its time and its author."""
@@ -47,24 +53,30 @@ class Writer:
     index_text: Callable[[str], str]
 
     def create(self, segment: Segment, values: Mapping[str, object]) -> Row:
-        id = sql.new_id()
-        state = {
-            "id": id,
-            "status": "active" if segment.end > self.now else "retired",
-            "search_text": self.index_text(segment.content),
-            "due_at": timeline.next_change([segment], self.now),
-            **dict.fromkeys(("recorded_from", "created_at", "renewed_at"), self.now),
-        }
-        sql.insert(self.db, "memories", {**state, **_columns(segment), **values})
+        status = "active" if segment.end > self.now else "retired"
+        id = self._insert(segment, {"status": status, "due_at": timeline.next_change([segment], self.now), **values})
         self._add_version(id, 1, segment)
         self.log(id, "created")
         return memories.require(self.db, id)
+
+    def suggest(self, segment: Segment, values: Mapping[str, object]) -> Row:
+        """Add a memory that the store does not believe, and that so has no version."""
+        id = self._insert(segment, {**values, "status": "suggested", "renewed_at": self.now})
+        self.log(id, "suggested")
+        return memories.require(self.db, id)
+
+    def _insert(self, segment: Segment, values: Mapping[str, object]) -> str:
+        id = sql.new_id()
+        times = dict.fromkeys(("recorded_from", "created_at", "renewed_at"), self.now)
+        state = {"id": id, "search_text": self.index_text(segment.content), **times}
+        sql.insert(self.db, "memories", {**state, **_columns(segment), **values})
+        return id
 
     def revise(self, row: Row, segments: Timeline, action: str | None, **values: object) -> Row:
         """Make `segments` what is believed of a memory. If they are all past, it has ended."""
         id, before = row["id"], believed(self.db, row["id"])
         if segments != list(before.values()):
-            version = row["version"] + bool(before or self._has_versions(id))
+            version = row["version"] + bool(before or was_believed(self.db, id))
             closed = [key for key, segment in before.items() if segment not in segments]
             statement = f"UPDATE memory_versions SET recorded_to = ? WHERE key IN {EACH}"
             self.db.execute(statement, (self.now, sql.as_list(closed)))
@@ -99,8 +111,12 @@ class Writer:
         segments, edited = timeline_of(self.db, row["id"]), _segment(row)
         if segments and edited.content != (present := timeline.present(segments, self.now)).content:
             segments[segments.index(present)] = Segment(edited.content, present.start, present.end)
-        if self._has_versions(row["id"]):
+        if row["status"] in UNBELIEVED:
+            self.reindex(row["id"], edited.content)
+        elif was_believed(self.db, row["id"]):
             self.revise(row, segments, "corrected")
+        elif row["type"] == "constraint" and row["standing_reason"] is None:
+            self.revise(row, [edited], "created", standing=True, standing_reason="constraint")
         else:
             self.revise(row, [edited], "created")
 
@@ -127,9 +143,6 @@ class Writer:
     def log(self, id: str, action: str) -> None:
         entry = {"at": self.now, "memory": id, "client": self.client, "by_model": self.by_model, "action": action}
         sql.insert(self.db, "edit_log", entry)
-
-    def _has_versions(self, id: str) -> bool:
-        return sql.one(self.db, "SELECT 1 FROM memory_versions WHERE memory = ?", id) is not None
 
     def _add_version(self, id: str, version: int, segment: Segment) -> None:
         present = sql.scalar(self.db, "SELECT content FROM memories WHERE id = ?", id)

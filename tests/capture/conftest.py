@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memtether.capture import Extractor, accepts
+from memtether.capture import Extractor, Utterance, grade
 from memtether.settings import ExtractionSettings, MemorySettings
 
 
@@ -14,11 +14,11 @@ class Reader:
 
     def candidates(self, text, **settings):
         said_at = datetime(2026, 9, 16, 9, tzinfo=UTC)
-        return self.extractor.extract([(text, said_at)], ExtractionSettings(**settings))[0]
+        return self.extractor.extract([Utterance(text, said_at)], ExtractionSettings(**settings))[0]
 
     def kept(self, text, **settings):
-        threshold = MemorySettings().confidence_threshold
-        return [one for one in self.candidates(text, **settings) if accepts(one.confidence, one.veto, threshold)]
+        found = self.candidates(text, **settings)
+        return [one for one in found if grade(one.confidence, one.veto, MemorySettings()) == "active"]
 
     def texts(self, text, **settings):
         return [candidate.text for candidate in self.kept(text, **settings)]

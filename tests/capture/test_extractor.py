@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memtether import limits
-from memtether.capture import Extractor
+from memtether.capture import Extractor, Utterance
 from memtether.capture.statements import MAX_STATEMENTS
 from memtether.settings import ExtractionSettings
 
@@ -172,10 +172,11 @@ def test_a_date_sets_valid_time(reader):
     assert reader.kept("I've lived in Ghent since March.")[0].valid_from == datetime(2026, 3, 1, tzinfo=UTC)
 
 
-def test_classify(reader):
+def test_a_type_is_inferred(reader):
     texts = ["I work at a bakery", "I love jazz", "We chose Postgres", "支付模块已完成", "Never push to main"]
-    assert reader.extractor.classify(texts) == ["fact", "preference", "decision", "progress", "constraint"]
-    assert reader.extractor.classify([]) == []
+    types = [traits.type for traits in reader.extractor.describe(texts)]
+    assert types == ["fact", "preference", "decision", "progress", "constraint"]
+    assert reader.extractor.describe([]) == []
 
 
 def test_one_batch_embeds_the_exact_texts_and_nothing_vetoed(embedder, tmp_path, clock):
@@ -188,7 +189,7 @@ def test_one_batch_embeds_the_exact_texts_and_nothing_vetoed(embedder, tmp_path,
 
     batches = []
     messages = ["Remember, I own a kayak. Where can I paddle?", "ok", "I love olives", "I love olives"]
-    Extractor(Recording(), tmp_path).extract([(text, clock()) for text in messages], ExtractionSettings())
+    Extractor(Recording(), tmp_path).extract([Utterance(text, clock()) for text in messages], ExtractionSettings())
     assert batches == [["I own a kayak.", "I love olives"]]
 
 

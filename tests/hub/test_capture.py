@@ -122,7 +122,7 @@ def break_capture(patch, on=""):
     extract = Extractor.extract
 
     def broken(self, messages, settings):
-        if bad := [text for text, _ in messages if on in text]:
+        if bad := [message.text for message in messages if on in message.text]:
             raise RuntimeError(bad)
         return extract(self, messages, settings)
 
@@ -160,7 +160,7 @@ def test_the_worker_outlives_a_message_that_always_fails(keyword_hub, clock, mon
 
 
 def test_a_reject_is_logged_with_its_reason_and_can_be_rescued(hub):
-    hub.configure({"memory.confidence_threshold": 1})
+    hub.configure({"memory.confidence_threshold": 1, "memory.suggestion_threshold": 1})
     assert hub.observe("The blue bins go out on Thursday") == []
     ((id, outcome, reason),) = logged(hub, "SELECT id, outcome, reason FROM capture_log")
     assert (outcome, bool(reason)) == ("rejected", True)

@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from memtether.recall.standing import is_standing
+from memtether.capture.standing import is_standing
 from memtether.recall.usage import drew_on
 from memtether.text import count_tokens
 

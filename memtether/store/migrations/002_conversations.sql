@@ -18,6 +18,12 @@ CREATE TRIGGER memory_changed AFTER UPDATE OF namespace, status, private, speake
     WHERE memory = new.id AND search_text IS NOT NULL AND new.namespace != old.namespace;
 END;
 
+CREATE TRIGGER memory_approved_outside AFTER UPDATE OF status ON memories
+WHEN old.status = 'suggested' AND new.status = 'active'
+    AND NOT EXISTS (SELECT 1 FROM memory_versions WHERE memory = new.id) BEGIN
+    UPDATE memories SET search_text = NULL WHERE key = new.key;
+END;
+
 ALTER TABLE capture_log RENAME COLUMN outcome TO former_outcome;
 ALTER TABLE capture_log ADD COLUMN outcome TEXT NOT NULL DEFAULT 'rejected'
     CHECK (outcome IN ('created', 'confirmed', 'suggested', 'rejected'));

@@ -2,6 +2,7 @@
 
 import re
 
+from memtether.capture.cues import STANDING
 from memtether.models import MemoryType
 
 _HOW_TO_ANSWER_OR_WORK = re.compile(
@@ -24,6 +25,10 @@ _MY_ALLERGY = re.compile(
 
 def is_standing(type: MemoryType, content: str) -> bool:
     """Constraints, rules and allergies are, and preferences about how to answer or work. A taste in olives is not."""
-    if type == "constraint" or _MY_ALLERGY.search(content) or (type != "progress" and _RULE.search(content)):
+    if (
+        (type == "constraint" and STANDING.search(content))
+        or _MY_ALLERGY.search(content)
+        or (type != "progress" and _RULE.search(content))
+    ):
         return True
     return type == "preference" and bool(_HOW_TO_ANSWER_OR_WORK.search(content))

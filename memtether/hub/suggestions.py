@@ -1,0 +1,93 @@
+"""Suggestions: statements that may be lasting. They replace nothing, and become memories on more evidence."""
+
+import json
+from dataclasses import replace
+
+from memtether.conflicts import Verdict
+from memtether.hub.principal import Principal
+from memtether.hub.settling import Draft, Settled, Settlement
+from memtether.models import UNBELIEVED
+from memtether.settings import Settings
+from memtether.store import Row, conflicts, memories, messages, registry, versions
+from memtether.store.versions import Writer
+
+
+def settle(writer: Writer, draft: Draft, settings: Settings, related: list[tuple[Row, Verdict]]) -> Settled:
+    """Store a draft of either grade among the memories and suggestions near it."""
+    believed = [(row, verdict) for row, verdict in related if row["status"] not in UNBELIEVED]
+    twins = [row for row, verdict in related if verdict.same >= settings.conflicts.same_threshold]
+    offered = [row for row in twins if row["status"] in UNBELIEVED]
+    if draft.suggested:
+        if held := [each for each in believed if each[0] in twins and each[0]["status"] in ("active", "archived")]:
+            settlement = Settlement(writer, draft, settings)
+            if settlement.would_merge(held):
+                return settlement.among(held)
+        if not offered or not _is_confirmed(writer, draft, offered):
+            return _suggest(writer, draft, offered)
+    if draft.suggestion is None and (waiting := [row for row in offered if row["status"] == "suggested"]):
+        draft = _taking_up(draft, waiting[0])
+    settled = Settlement(writer, draft, settings).among(believed)
+    if draft.suggestion not in (None, settled.id):
+        memories.absorb(writer.db, str(draft.suggestion), settled.id)
+    return settled
+
+
+def draft_of(suggestion: Row, by: Principal) -> Draft:
+    """A suggestion as the statement of its author, whoever approves it."""
+    author = replace(by, name=suggestion["source"], owner=suggestion["owner"], private=bool(suggestion["private"]))
+    return Draft(
+        suggestion["content"],
+        suggestion["type"],
+        suggestion["namespace"],
+        confidence=1.0,
+        valid_from=suggestion["valid_from"],
+        stated_at=suggestion["stated_at"],
+        author=replace(author, model=False),
+        tags=json.loads(suggestion["tags"]),
+        speaker=suggestion["speaker"],
+        conversation=suggestion["conversation"],
+        suggestion=suggestion["id"],
+    )
+
+
+def dismiss(writer: Writer, row: Row) -> Row:
+    conflicts.drop_pending_on(writer.db, row["id"])
+    return writer.change(row["id"], "dismissed", status="dismissed")
+
+
+def undo_dismissal(writer: Writer, row: Row) -> Row:
+    if logged := registry.last_capture_of(writer.db, row["id"]):
+        registry.delete_label(writer.db, logged["id"])
+    if not versions.was_believed(writer.db, row["id"]):
+        return writer.change(row["id"], "suggested", status="suggested", renewed_at=writer.now)
+    segments = versions.timeline_of(writer.db, row["id"])
+    return writer.revise(row, segments, "restored", status="active", renewed_at=writer.now)
+
+
+def teach(writer: Writer, id: str, masked_text: str, label: str) -> None:
+    """Record the user's verdict on a captured statement, for the scorer to learn from."""
+    if logged := registry.last_capture_of(writer.db, id):
+        registry.save_label(writer.db, logged, writer.now, masked_text, label)
+
+
+def _is_confirmed(writer: Writer, draft: Draft, offered: list[Row]) -> bool:
+    """Whether the user has now said it in two conversations, and has never dismissed it."""
+    if any(row["status"] == "dismissed" for row in offered) or not draft.repeats(offered[0]):
+        return False
+    return draft.message is None or not messages.is_resent(writer.db, draft.message, offered[0]["id"])
+
+
+def _suggest(writer: Writer, draft: Draft, offered: list[Row]) -> Settled:
+    row = offered[0] if offered else writer.suggest(draft.segment, draft.columns())
+    if row["status"] == "suggested" and draft.confidence > row["confidence"]:
+        writer.change(row["id"], None, confidence=draft.confidence)
+    if draft.message is not None:
+        messages.link(writer.db, row["id"], draft.message)
+    return Settled(row["id"], False, 0, believed=False)
+
+
+def _taking_up(draft: Draft, suggestion: Row) -> Draft:
+    """The draft as the memory that a suggestion becomes: it keeps its id and sources, and held since first said."""
+    since = min(draft.valid_from, suggestion["valid_from"])
+    confidence = max(draft.confidence, suggestion["confidence"])
+    return replace(draft, suggestion=suggestion["id"], valid_from=since, confidence=confidence)
