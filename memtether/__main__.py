@@ -14,4 +14,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    if not sys.flags.safe_path:  # `python -m` put the working folder first, where a repository could have a numpy.py
+        del sys.path[0]
     main()

@@ -1,9 +1,13 @@
-"""service.json: how a home's hooks and MCP servers find its running service."""
+"""How a home's hooks and MCP servers find a running service.
+
+Each service has a file in `services`, and service.json is a copy of the latest one's.
+"""
 
 import contextlib
 import hmac
 import json
 import os
+import re
 import ssl
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +16,7 @@ from memtether.errors import StorageError
 from memtether.home import write_atomically
 
 SERVICE_FILE = "service.json"
+SERVICES = "services"
 CHALLENGE_HEADER = "X-MemTether-Challenge"
 PROOF_HEADER = "X-MemTether-Proof"
 
@@ -24,16 +29,21 @@ class Service:
         self.url, self.token, self.pid, self.certificate = url, token, pid, certificate
 
 
+def find_services(home: Path) -> list[Service]:
+    """Those that have announced themselves, latest first. One may have crashed, and its port be another program's."""
+    found = []
+    for path in (home / SERVICES).glob("*.json"):
+        try:
+            found.append((path.stat().st_mtime_ns, Service(**json.loads(path.read_bytes()))))
+        except FileNotFoundError:  # it has just stopped
+            continue
+        except (OSError, ValueError, TypeError) as error:
+            raise StorageError(f"Cannot read {path}: {error}. Delete it, and restart the service.") from error
+    return [service for _, service in sorted(found, key=lambda each: -each[0])]
+
+
 def find_service(home: Path) -> Service | None:
-    """The service that last announced itself. It may have crashed since, and its port be another program's."""
-    try:
-        return Service(**json.loads((home / SERVICE_FILE).read_bytes()))
-    except FileNotFoundError:
-        return None
-    except (OSError, ValueError, TypeError) as error:
-        raise StorageError(
-            f"Cannot read {home / SERVICE_FILE}: {error}. Delete it, and restart the service."
-        ) from error
+    return next(iter(find_services(home)), None)
 
 
 def proof(token: str, challenge: str) -> str:
@@ -53,16 +63,40 @@ def pinned(service: Service) -> ssl.SSLContext:
 
 @contextlib.contextmanager
 def announced(home: Path, url: str, token: str, certificate: str | None = None) -> Iterator[None]:
-    """Keep an owner-only service.json in place for as long as the service listens."""
-    path, entry = home / SERVICE_FILE, json.dumps(vars(Service(url, token, os.getpid(), certificate))).encode()
-    try:
-        path.unlink(missing_ok=True)  # a file left by a crash would pass on its mode
-        write_atomically(path, entry)
-    except OSError as error:
-        raise StorageError(f"Cannot write {path}: {error.strerror}. Mend that and try again.") from error
+    """Keep a service's owner-only files in place for as long as it listens."""
+    service = Service(url, token, os.getpid(), certificate)
+    path = _file_of(home, service)
+    _write(path, service)
+    _write(home / SERVICE_FILE, service)
     try:
         yield
     finally:
-        with contextlib.suppress(FileNotFoundError):
-            if path.read_bytes() == entry:  # else a second service on this home has taken over
-                path.unlink()
+        path.unlink(missing_ok=True)
+        _clear_crashed(home)
+        if remaining := find_service(home):
+            _write(home / SERVICE_FILE, remaining)
+        else:
+            (home / SERVICE_FILE).unlink(missing_ok=True)
+
+
+def _file_of(home: Path, service: Service) -> Path:
+    return home / SERVICES / (re.sub(r"\W+", "-", service.url) + ".json")
+
+
+def _clear_crashed(home: Path) -> None:
+    if os.name != "posix":  # on Windows any signal ends the process
+        return
+    for service in find_services(home):
+        try:
+            os.kill(service.pid, 0)
+        except (ProcessLookupError, PermissionError):
+            _file_of(home, service).unlink(missing_ok=True)
+
+
+def _write(path: Path, service: Service) -> None:
+    try:
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+        path.unlink(missing_ok=True)  # a file left by a crash would pass on its mode
+        write_atomically(path, json.dumps(vars(service)).encode())
+    except OSError as error:
+        raise StorageError(f"Cannot write {path}: {error.strerror}. Mend that and try again.") from error

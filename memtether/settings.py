@@ -189,7 +189,7 @@ class PrivacySettings(Section):
     mask_contacts: bool = Field(True, description="Hide contact details from indexes, logs and models.")
     secret_field_keys: list[Name] = Field([], description="Attributes to encrypt at rest; `contacts` adds those.")
     private_clients: list[Name] = Field([], description="Clients whose memories reach only private clients.")
-    excluded_folders: list[str] = Field([], description="Folders that hooks, MCP and imports leave alone.")
+    excluded_folders: list[str] = Field([], description="Folders where memory is off. `*` and `$VAR` work.")
 
 
 class Upstream(Section):

@@ -1,12 +1,18 @@
 """Which project a folder belongs to, and whether memory is switched off in it."""
 
+import glob
 import hashlib
 import os
 import re
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 PROJECT_PREFIX = "project:"
+
+_WILDCARD = re.compile(r"[*?[]")
+_ANY_DEPTH = "**"
 
 
 def project_namespace(folder: str | os.PathLike[str]) -> str | None:
@@ -21,12 +27,75 @@ def project_namespace(folder: str | os.PathLike[str]) -> str | None:
     return None
 
 
-def is_excluded(folder: str | os.PathLike[str], excluded_folders: Iterable[str]) -> bool:
-    """Whether `folder` lies in one of the excluded folders, or is a worktree of a repository that does."""
-    start = _canonical(folder)
-    places = [start, *filter(None, map(_git_folder, (start, *start.parents)))]
-    excluded = [_canonical(entry) for entry in excluded_folders if entry.strip()]
-    return any(place.is_relative_to(entry) for place in places for entry in excluded)
+class Exclusions:
+    """`privacy.excluded_folders`, read with `~`, variables and wildcards. A relative entry starts at `~`."""
+
+    def __init__(self, entries: Iterable[str]) -> None:
+        patterns = [_pattern(entry) for entry in entries if entry.strip()]
+        self._patterns = [_parts(pattern.resolve()) for pattern in patterns]
+        # A wildcard may match a link to somewhere else.
+        self._folders = [_parts(found.resolve()) for pattern in patterns for found in (pattern, *_matches(pattern))]
+
+    def cover(self, path: str | os.PathLike[str]) -> bool:
+        """Whether a path lies in one of the folders, or in a worktree of a repository that does."""
+        if not self._patterns:
+            return False
+        start = _canonical(path)
+        places = [_parts(place) for place in (start, *filter(None, map(_git_folder, (start, *start.parents))))]
+        named = any(place[: len(folder)] == folder for place in places for folder in self._folders)
+        return named or any(_begins_with(place, pattern) for place in places for pattern in self._patterns)
+
+
+def is_excluded(folder: str | os.PathLike[str], entries: Iterable[str]) -> bool:
+    """Whether memory is off in a folder. It is in one that cannot be checked."""
+    exclusions = Exclusions(entries)
+    try:
+        return exclusions.cover(folder)
+    except (OSError, ValueError, RuntimeError):  # forbidden, malformed, or a loop of links
+        return True
+
+
+def unmatched(entries: Iterable[str]) -> list[str]:
+    """A warning for each entry that names no folder, since a mistyped one protects nothing."""
+    patterns = {entry: _pattern(entry) for entry in entries if entry.strip()}
+    return [
+        f"{entry!r} in privacy.excluded_folders matches no folder (it is read as {pattern}). Check its spelling."
+        for entry, pattern in patterns.items()
+        if not _names_a_folder(pattern)
+    ]
+
+
+def _names_a_folder(pattern: Path) -> bool:
+    if _ANY_DEPTH in pattern.parts:
+        pattern = Path(*pattern.parts[: pattern.parts.index(_ANY_DEPTH)])
+    return pattern.is_dir() or bool(_matches(pattern))
+
+
+def _pattern(entry: str) -> Path:
+    expanded = os.path.expanduser(os.path.expandvars(entry.strip()))  # noqa: PTH111 - Path's raises for an unknown ~user
+    if expanded.startswith("*"):
+        return Path(Path.home().anchor, _ANY_DEPTH, expanded)
+    return Path.home() / expanded
+
+
+def _matches(pattern: Path) -> list[Path]:
+    """What a pattern matches now. Below a `**` nothing is searched, as that could be the whole disk."""
+    if _ANY_DEPTH in pattern.parts or not _WILDCARD.search(str(pattern)):
+        return []
+    return list(map(Path, glob.glob(str(pattern), include_hidden=True)))  # noqa: PTH207 - Path's takes no whole path
+
+
+def _parts(path: Path) -> tuple[str, ...]:
+    """The usual disks of macOS and Windows ignore case."""
+    return path.parts if sys.platform == "linux" else tuple(part.casefold() for part in path.parts)
+
+
+def _begins_with(place: Sequence[str], pattern: Sequence[str]) -> bool:
+    if not pattern:
+        return True
+    if pattern[0] == _ANY_DEPTH:
+        return any(_begins_with(place[depth:], pattern[1:]) for depth in range(len(place) + 1))
+    return bool(place) and fnmatchcase(place[0], pattern[0]) and _begins_with(place[1:], pattern[1:])
 
 
 def _canonical(folder: str | os.PathLike[str]) -> Path:

@@ -12,6 +12,7 @@ import typer
 from memtether.cli.common import AsJson, open_hub, print_json, say
 from memtether.errors import MemTetherError
 from memtether.home import find_home, synced_folder
+from memtether.workspace import unmatched
 
 if TYPE_CHECKING:
     from memtether import Hub
@@ -63,6 +64,7 @@ def _checks(home: Path) -> Iterator[Check]:
         "capture": _capture,
         "service": _service,
         "hooks": _hooks,
+        "excluded": _excluded_folders,
         "clients": _connections,
     }
     with hub:
@@ -144,6 +146,11 @@ def _hooks(hub: "Hub") -> Findings:
     if log.exists() and time.time() - log.stat().st_mtime < _RECENT_SECONDS:
         for last in log.read_text(encoding="utf-8", errors="replace").splitlines()[-1:]:
             yield "hooks", "warning", f"One failed in the last day; see {log}. The latest: {last}"
+
+
+def _excluded_folders(hub: "Hub") -> Findings:
+    for warning in unmatched(hub.settings.privacy.excluded_folders):
+        yield "excluded", "warning", warning
 
 
 def _connections(hub: "Hub") -> Findings:

@@ -68,7 +68,7 @@ def demo(
 def _run_dashboard(home: Path, port: int | None, *, browser: bool) -> None:
     from memtether.home import bundled
 
-    command = [sys.executable, "-m", "streamlit", "run", str(bundled("dashboard") / "streamlit_app.py")]
+    command = [sys.executable, "-P", "-m", "streamlit", "run", str(bundled("dashboard") / "streamlit_app.py")]
     command += [f"--server.port={port}"] if port else []
     command += [] if browser else ["--server.headless=true"]
     os.environ["MEMTETHER_HOME"] = str(home)
@@ -85,6 +85,7 @@ def config(
 ) -> None:
     """List the settings with their meanings, show one, or set one."""
     from memtether.config import describe_settings
+    from memtether.workspace import unmatched
 
     with open_hub("off") as hub:
         if key and value is not None:
@@ -93,6 +94,8 @@ def config(
             except yaml.YAMLError:
                 raise InvalidInput("The value is not valid YAML. Put text in quotes.") from None
         described = describe_settings(hub.settings)
+        for warning in unmatched(hub.settings.privacy.excluded_folders):
+            typer.echo(warning, err=True)
     if key and key not in described:
         guess = "".join(f" Did you mean `{name}`?" for name in difflib.get_close_matches(key, described, n=1))
         described = {name: each for name, each in described.items() if name.startswith(f"{key}.")}

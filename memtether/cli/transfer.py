@@ -32,11 +32,14 @@ def import_(
 ) -> None:
     """Bring in a chat export, transcripts, notes, a CSV file or a MemTether backup."""
     from memtether import importers
+    from memtether.config import ConfigFile
+    from memtether.home import find_home
 
-    source = importers.open_export(path, day_first=day_first, encoding=encoding)
+    excluded = ConfigFile(find_home()).settings.privacy.excluded_folders
+    source = importers.open_export(path, day_first=day_first, encoding=encoding, excluded_folders=excluded)
     if preview:
-        with open_hub("off") as hub, _progress_bar("Reading") as advance:
-            found = importers.preview(source, advance, excluded_folders=hub.settings.privacy.excluded_folders)
+        with _progress_bar("Reading") as advance:
+            found = importers.preview(source, advance, excluded_folders=excluded)
         return print_json(found) if as_json else _show_preview(found)
     try:
         with open_hub() as hub, _progress_bar("Importing") as advance:

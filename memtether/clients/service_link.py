@@ -7,7 +7,7 @@ import os
 from contextlib import closing
 from pathlib import Path
 
-from memtether.discovery import CHALLENGE_HEADER, PROOF_HEADER, Service, find_service, pinned, proof
+from memtether.discovery import CHALLENGE_HEADER, PROOF_HEADER, Service, find_services, pinned, proof
 from memtether.errors import Unavailable
 
 TYPE_CHECKING = False  # `typing` is slow to import
@@ -19,8 +19,11 @@ PATIENCE_SECONDS = 4  # leaves a hook time to queue its message directly
 
 def ask_service(home: Path, path: str, body: object = None) -> "dict[str, Any] | None":
     """GET a path, or POST a body to it. None if the service is not running, even if another program has its port."""
-    if (service := find_service(home)) is None:
-        return None
+    answers = (_ask(service, path, body) for service in find_services(home))
+    return next((answer for answer in answers if answer is not None), None)
+
+
+def _ask(service: Service, path: str, body: object) -> "dict[str, Any] | None":
     try:
         with closing(_connection(service)) as connection:
             if not _proves_itself(connection, service):

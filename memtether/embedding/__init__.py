@@ -1,7 +1,12 @@
 """Text to vectors, with a sentence-transformers model that is exported once and then runs without torch."""
 
+import os
+
 from memtether.embedding.loading import load_embedder, load_pair_reader, load_reranker
 from memtether.embedding.protocols import Embedder, Reranker, Vectors
 from memtether.embedding.runtime import PairReader
 
 __all__ = ["Embedder", "PairReader", "Reranker", "Vectors", "load_embedder", "load_pair_reader", "load_reranker"]
+
+# Both libraries report on their use unless told otherwise before they are imported, which is only ever done lazily.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")

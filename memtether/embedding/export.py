@@ -16,6 +16,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+from memtether.embedding.loading import local_folder
 from memtether.embedding.pairs import adapter_digest
 from memtether.embedding.runtime import GRAPH, MANIFEST, PAIR_GRAPH
 from memtether.embedding.tokenising import add_sentencepiece
@@ -32,7 +33,7 @@ def _say(text: str) -> None:
 
 
 def download(model: str) -> str:
-    if (local := Path(model).expanduser()).is_dir():
+    if local := local_folder(model):
         return str(local)
     from huggingface_hub import constants, snapshot_download
 

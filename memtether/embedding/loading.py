@@ -13,10 +13,17 @@ from memtether.embedding.pairs import adapter_digest
 from memtether.embedding.protocols import Embedder, Reranker
 from memtether.embedding.runtime import MANIFEST, OnnxEmbedder, OnnxReranker, PairReader, open_embedder
 from memtether.errors import Unavailable
+from memtether.settings import DEFAULT_MODEL
 
 Kind = Literal["embedder", "reranker"]
 
 _EXPORT_FORMAT = 1
+
+
+def local_folder(model: str) -> Path | None:
+    """The folder that a model's name stands for, if any. A model can hold code, so none stands in for the default."""
+    folder = Path(model).expanduser()
+    return folder if model != DEFAULT_MODEL and folder.is_dir() else None
 
 
 def export_folder(model: str) -> Path:
@@ -24,9 +31,9 @@ def export_folder(model: str) -> Path:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "huggingface"
     assets = Path(os.environ.get("HF_ASSETS_CACHE") or Path(os.environ.get("HF_HOME") or cache) / "assets")
     identity = f"{_EXPORT_FORMAT}:{model}{adapter_digest(model)}"
-    if (local := Path(model).expanduser()).is_dir():
+    if local := local_folder(model):
         identity += str(max((file.stat().st_mtime_ns for file in local.iterdir()), default=0))
-    label = re.sub(r"[^\w.-]+", "-", local.name)
+    label = re.sub(r"[^\w.-]+", "-", Path(model).expanduser().name)
     return assets.expanduser() / "memtether" / f"{label}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
 
 
@@ -45,7 +52,7 @@ def prepare(model: str, kind: Kind) -> Path:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
             if not is_prepared(model):
-                command = [sys.executable, "-m", "memtether.embedding.export", kind, model, str(folder)]
+                command = [sys.executable, "-P", "-m", "memtether.embedding.export", kind, model, str(folder)]
                 child = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=False)
                 if child.returncode:
                     cause = child.stdout.decode(errors="replace").strip() or f"exit code {child.returncode}"

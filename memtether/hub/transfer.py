@@ -40,7 +40,8 @@ class Transfer(Importing):
 
         self.principal.require_admin()  # it reads this machine's files
         self._namespace(namespace)
-        export = open_export(path, day_first=day_first, encoding=encoding)
+        excluded = self.settings.privacy.excluded_folders
+        export = open_export(path, day_first=day_first, encoding=encoding, excluded_folders=excluded)
         if export.is_backup:
             return self._restore_dump(export, namespace, on_progress)
         found = preview(export)  # so that a fault near the end is met before the first write

@@ -13,10 +13,11 @@ from memtether import limits
 from memtether.errors import InvalidInput
 from memtether.importers import files, formats, reasons
 from memtether.importers.files import File, Options
-from memtether.importers.folders import placer
+from memtether.importers.folders import outside_excluded, placer
 from memtether.importers.formats import Format
 from memtether.importers.typed import as_typed
 from memtether.models import ImportedMemory, ImportedMessage, ImportRecord, Skipped
+from memtether.workspace import is_excluded
 
 Progress = Callable[[int, int], None]  # how much is done, and of how much
 
@@ -80,12 +81,22 @@ class Preview:
     samples: list[str] = field(default_factory=list)
 
 
-def open_export(path: str | os.PathLike[str], *, day_first: bool | None = None, encoding: str | None = None) -> Export:
+def open_export(
+    path: str | os.PathLike[str],
+    *,
+    day_first: bool | None = None,
+    encoding: str | None = None,
+    excluded_folders: Sequence[str] = (),
+) -> Export:
     """Recognise a file, a folder or a zip. Raises InvalidInput, naming the cause, if it cannot be imported."""
     path, options = Path(path).expanduser(), Options(day_first, _known_encoding(encoding))
+    if is_excluded(path, excluded_folders):
+        raise InvalidInput(f"{path} is in a folder that privacy.excluded_folders names. Copy it out to import it.")
     try:
         if path.is_dir():
-            return _collection(path, files.folder_files(path, options))
+            allowed, left_out = outside_excluded(path, files.folder_files(path, options), excluded_folders)
+            export = _collection(path, allowed)
+            return replace(export, left_out=export.left_out + left_out)
         if path.exists() and not path.is_file():
             raise InvalidInput(f"{path} is a pipe or a device, which cannot be read twice. Save it to a file first.")
         if path.suffix in _DATABASE_SUFFIXES:  # never opened: closing a live one would drop this process's locks on it

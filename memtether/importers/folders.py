@@ -1,11 +1,12 @@
 """What the folder that a message was said in means for its import."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from memtether.importers.files import File
 from memtether.models import Skipped
-from memtether.workspace import is_excluded, project_namespace
+from memtether.workspace import Exclusions, project_namespace
 
 Place = Callable[[str], str | Skipped | None]
 
@@ -13,16 +14,28 @@ Place = Callable[[str], str | Skipped | None]
 def placer(excluded: Sequence[str], *, by_project: bool) -> Place:
     """From a folder to its project's namespace, if it has one, or to why what was said there is left out."""
     unknown = Skipped("said in a folder that cannot be checked against privacy.excluded_folders") if excluded else None
+    exclusions = Exclusions(excluded)
 
     @functools.cache
     def place(folder: str) -> str | Skipped | None:
         if not Path(folder).is_absolute():  # none, or another system's, which would be looked for in the current folder
             return None
         try:
-            if is_excluded(folder, excluded):
+            if exclusions.cover(folder):
                 return Skipped("said in a folder that privacy.excluded_folders names")
             return project_namespace(folder) if by_project else None
         except (OSError, ValueError, RuntimeError):  # forbidden, malformed, or a loop of links
             return unknown
 
     return place
+
+
+def outside_excluded(path: Path, members: Iterable[File], excluded: Sequence[str]) -> tuple[list[File], list[Skipped]]:
+    """The files below a path that may be read, and a reason for each of the others."""
+    exclusions, allowed, left_out = Exclusions(excluded), [], []
+    for file in members:
+        if exclusions.cover(path / file.name):
+            left_out.append(Skipped("a file in a folder that privacy.excluded_folders names"))
+        else:
+            allowed.append(file)
+    return allowed, left_out

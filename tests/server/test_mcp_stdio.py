@@ -124,7 +124,8 @@ def test_it_uses_the_service_and_falls_back_when_that_stops(keyword_hub, serve, 
     assert by_service.source == by_itself.source == "zed"
 
 
-def test_an_editors_open_folder_names_the_project(service, command, mcp_client, tmp_path):
+@pytest.mark.parametrize("options", [{"mode": "legacy"}, {}])
+def test_an_editors_open_folder_names_the_project(service, command, mcp_client, tmp_path, options):
     (program, *arguments), environment = command
     subprocess.run(["git", "init", "-q", repository := tmp_path / "我的 api"], check=True)
 
@@ -132,7 +133,7 @@ def test_an_editors_open_folder_names_the_project(service, command, mcp_client, 
         return ListRootsResult(roots=[Root(uri=repository.as_uri())])
 
     parameters = StdioServerParameters(command=program, args=[*arguments, "mcp"], env=environment, cwd=tmp_path)
-    with mcp_client(parameters, mode="legacy", list_roots_callback=roots) as mcp:
+    with mcp_client(parameters, list_roots_callback=roots, **options) as mcp:
         mcp.call("remember", content="We deploy on Tuesdays", about="project")
     assert len(service.hub.memories(project_namespace(repository))) == 1
 

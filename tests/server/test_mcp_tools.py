@@ -2,9 +2,9 @@ import re
 import subprocess
 
 import pytest
-from mcp.types import Implementation
+from mcp.types import Implementation, ListRootsResult, Root
 
-from memtether.errors import Forbidden
+from memtether.errors import Forbidden, InvalidInput
 from memtether.server.mcp.forwarding import ToolCall
 from memtether.workspace import project_namespace
 
@@ -105,6 +105,26 @@ def test_mistakes_are_explained_to_the_model(mcp):
     assert "'preference'" in mcp.refusal("remember", content="I like tea", type="rumour")
     assert "Search or list" in mcp.refusal("history", id="nothing")
     assert "list_conflicts" in mcp.refusal("recall")
+
+
+def test_a_clients_noise_is_no_mistake(keyword_hub, tmp_path):
+    for number, tags in enumerate(("tea, home", '["tea", "home"]')):
+        noise = {"tags": tags, "valid_from": "", "type": "null", "explanation": "To keep it"}
+        run(keyword_hub, tmp_path, "remember", content=("I like green tea", "The kettle is broken")[number], **noise)
+    assert [sorted(memory.tags) for memory in keyword_hub.memories()] == [["home", "tea"]] * 2
+    assert "green" in run(keyword_hub, tmp_path, "search", query="tea", top_k="3", wait_for_previous=True)
+    with pytest.raises(InvalidInput, match="Did you mean `valid_to`"):
+        run(keyword_hub, tmp_path, "remember", content="I am on call", valid_until="2027-01-01")
+
+
+def test_the_newest_revision_is_asked_for_its_folders_too(service, mcp_over_http, tmp_path):
+    async def roots(_):
+        return ListRootsResult(roots=[Root(uri=(tmp_path / "acme").as_uri())])
+
+    with mcp_over_http(service.url, service.token, list_roots_callback=roots) as mcp:
+        mcp.call("search", query="tea")
+        service.hub.configure({"privacy.excluded_folders": [str(tmp_path / "acme")]})
+        assert "switched memory off" in mcp.refusal("remember", content="I like tea")
 
 
 def test_an_older_client_with_a_namespace_header(service, mcp_over_http):

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from memtether.discovery import CHALLENGE_HEADER, PROOF_HEADER, find_service, pinned, proof
+from memtether.discovery import CHALLENGE_HEADER, PROOF_HEADER, Service, find_services, pinned, proof
 from memtether.errors import Unavailable
 
 if TYPE_CHECKING:
@@ -65,22 +65,27 @@ def forward(home: Path, call: ToolCall) -> str | None:
 @contextmanager
 def connect(home: Path) -> Iterator["httpx.Client | None"]:
     """A connection to the home's service, which has proved to be that service; or None."""
-    if (service := find_service(home)) is None:
-        yield None
-        return
+    for service in find_services(home):
+        import httpx
+
+        with httpx.Client(base_url=service.url, verify=pinned(service), trust_env=False) as http:
+            if _proves_itself(http, service):
+                http.headers["Authorization"] = f"Bearer {service.token}"
+                yield http
+                return
+    yield None
+
+
+def _proves_itself(http: "httpx.Client", service: Service) -> bool:
     import httpx
 
-    with httpx.Client(base_url=service.url, verify=pinned(service), trust_env=False) as http:
-        challenge = secrets.token_hex(16)
-        try:
-            answer = http.get("/health", headers={CHALLENGE_HEADER: challenge}, timeout=_PROOF_SECONDS).headers
-        except httpx.TransportError as error:
-            log.warning("The service at %s does not answer (%r), so the file is used directly.", service.url, error)
-            yield None
-            return
-        if not hmac.compare_digest(answer.get(PROOF_HEADER, "").encode(), proof(service.token, challenge).encode()):
-            log.warning("Another program listens at %s, so the file is used directly.", service.url)
-            yield None
-            return
-        http.headers["Authorization"] = f"Bearer {service.token}"
-        yield http
+    challenge = secrets.token_hex(16)
+    try:
+        answer = http.get("/health", headers={CHALLENGE_HEADER: challenge}, timeout=_PROOF_SECONDS).headers
+    except httpx.TransportError as error:
+        log.warning("The service at %s does not answer (%r), so it is passed over.", service.url, error)
+        return False
+    if not hmac.compare_digest(answer.get(PROOF_HEADER, "").encode(), proof(service.token, challenge).encode()):
+        log.warning("Another program listens at %s, so it is passed over.", service.url)
+        return False
+    return True

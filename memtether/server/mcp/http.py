@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from memtether import limits
 from memtether.server.auth import NAMESPACE_HEADER, Caller, TokenFirstRoute, header_namespace, require_token
 from memtether.server.mcp.forwarding import FORWARD_PATH, ToolCall
+from memtether.server.mcp.workplace import require_not_excluded
 
 if TYPE_CHECKING:
     from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -59,9 +60,11 @@ def _new_manager() -> "StreamableHTTPSessionManager":
 
     from memtether.server.mcp.protocol import build_server, client_name
 
-    def run(call: "Call", name: str, arguments: dict[str, Any]) -> str:
+    def run(call: "Call", name: str, arguments: dict[str, Any], open_folders: list[str]) -> str:
         request: Request = call.request  # type: ignore[assignment]  # None only on stdio
         namespace = header_namespace(request.headers.get(NAMESPACE_HEADER))
+        # They may be another machine's, so they can switch memory off but name no project.
+        require_not_excluded(request.state.caller, open_folders)
         return ToolCall(name, arguments, client_name(call), namespace=namespace).run(request.state.caller)
 
     return StreamableHTTPSessionManager(

@@ -21,9 +21,11 @@ from memtether.server.mcp.tools import INSTRUCTIONS, TOOLS, Tool
 log = logging.getLogger(__name__)
 
 _ROOTS_SECONDS = 3
+_ROOTS = "roots"
+_NO_SERVER_REQUESTS = "2026-07-28"
 
 Call = ServerRequestContext[Any, Any]
-Runner = Callable[[Call, str, dict[str, Any]], str]
+Runner = Callable[[Call, str, dict[str, Any], list[str]], str]
 
 
 class _PlainSchema(GenerateJsonSchema):
@@ -45,29 +47,47 @@ def client_name(call: Call) -> str:
     return (params and params.client_info and params.client_info.name) or "mcp"
 
 
-async def open_folders(call: Call) -> list[str]:
-    """The folders that the client has open, if it can say. Editors start their servers outside the project."""
+async def _open_folders(call: Call, params: types.CallToolRequestParams) -> list[str] | None:
+    """The folders that the client has open, or None if it must be asked first.
+
+    Editors start their servers outside the project. From the revision of 2026-07-28 a server sends no requests: it
+    answers the call with a question, and the client calls again.
+    """
     session = call.session
-    if not (session.can_send_request and session.client_capabilities and session.client_capabilities.roots):
+    if not (session.client_capabilities and session.client_capabilities.roots):
+        return []
+    if session.protocol_version >= _NO_SERVER_REQUESTS:
+        answer = (params.input_responses or {}).get(_ROOTS)
+        if answer is None and params.request_state != _ROOTS:
+            return None
+        return _paths(answer) if isinstance(answer, types.ListRootsResult) else []
+    if not session.can_send_request:
         return []
     try:
-        answer = await session.send_request(types.ListRootsRequest(), types.ListRootsResult, _ROOTS_SECONDS)
+        return _paths(await session.send_request(types.ListRootsRequest(), types.ListRootsResult, _ROOTS_SECONDS))
     except (MCPError, ValidationError) as error:
         log.warning("The client did not list its folders, so the working directory stands in: %s", error)
         return []
+
+
+def _paths(answer: types.ListRootsResult) -> list[str]:
     return [url2pathname(urlsplit(str(root.uri)).path) for root in answer.roots]
 
 
 def build_server(run: Runner) -> Server[Any]:
-    """A server whose tool calls go to `run`, in a thread."""
+    """A server whose tool calls go to `run`, in a thread, with the client's open folders."""
     listed = types.ListToolsResult(tools=[_describe(name, tool) for name, tool in TOOLS.items()])
 
     async def list_tools(call: Call, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         return listed
 
-    async def call_tool(call: Call, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(
+        call: Call, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        if (folders := await _open_folders(call, params)) is None:
+            return types.InputRequiredResult(input_requests={_ROOTS: types.ListRootsRequest()}, request_state=_ROOTS)
         try:
-            text, failed = await to_thread.run_sync(run, call, params.name, params.arguments or {}), False
+            text, failed = await to_thread.run_sync(run, call, params.name, params.arguments or {}, folders), False
         except MemTetherError as error:
             text, failed = str(error), True
         except Exception as error:

@@ -1,6 +1,7 @@
 """`memtether mcp`: each call goes to the service if it is running, and otherwise to the file."""
 
 import logging
+import os
 import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ from mcp.server.stdio import stdio_server
 
 from memtether.errors import MemTetherError
 from memtether.server.mcp.forwarding import ToolCall, connect, forward
-from memtether.server.mcp.protocol import Call, build_server, client_name, open_folders
+from memtether.server.mcp.protocol import Call, build_server, client_name
 
 if TYPE_CHECKING:
     from memtether.hub import Hub
@@ -57,13 +58,19 @@ class Backend:
             return self._hub
 
 
+def _announced_folders() -> list[str]:
+    """The workspace, as clients name it in their servers' environment."""
+    named = [os.environ.get("CLAUDE_PROJECT_DIR", ""), *os.environ.get("WORKSPACE_FOLDER_PATHS", "").split(",")]
+    return [folder for folder in named if folder]
+
+
 def serve_stdio(home: Path, client: str | None, token: str | None, folder: Path) -> None:
     """Serve until the client closes stdin."""
     backend = Backend(home)
     preparing = threading.Thread(target=backend.prepare, name="prepare")
 
-    def run(call: Call, name: str, arguments: dict[str, Any]) -> str:
-        folders = *anyio.from_thread.run(open_folders, call), str(folder)
+    def run(call: Call, name: str, arguments: dict[str, Any], open_folders: list[str]) -> str:
+        folders = *open_folders, str(folder), *_announced_folders()
         return backend.run(ToolCall(name, arguments, client or client_name(call), folders, token=token))
 
     async def serve() -> None:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from memtether.authorship import human_text, without_envelope
 from memtether.errors import NotFound
 from memtether.models import Conflict, Memory, MemoryType, Resolution
+from memtether.server.mcp.arguments import meant_arguments
 from memtether.server.mcp.wording import as_block, ask_the_user, memory_line, message_line, version_line
 from memtether.server.mcp.workplace import About, Workplace
 from memtether.server.validation import invalid_input
@@ -32,7 +33,7 @@ Namespace = Annotated[str | None, Field(description="Only if the user names a na
 
 
 class Tool(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     effect: ClassVar[Literal["reads", "adds", "changes"]] = "reads"
 
@@ -205,7 +206,7 @@ def run_tool(place: Workplace, name: str, arguments: Mapping[str, object]) -> st
     if name not in TOOLS:
         raise NotFound(f"There is no tool {name[:40]!r}. There are: {', '.join(TOOLS)}.")
     try:
-        call = TOOLS[name].model_validate({key: value for key, value in arguments.items() if value is not None})
+        call = TOOLS[name].model_validate(meant_arguments(TOOLS[name], arguments))
     except ValidationError as error:
         raise invalid_input(error.errors()) from None
     return call.run(place)

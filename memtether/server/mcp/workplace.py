@@ -13,6 +13,11 @@ if TYPE_CHECKING:
 About = Literal["person", "project"]
 
 
+def require_not_excluded(hub: "Hub", folders: Sequence[str]) -> None:
+    if any(is_excluded(folder, hub.settings.privacy.excluded_folders) for folder in folders):
+        raise Forbidden("The user has switched memory off in this folder. Carry on without it.")
+
+
 @dataclass(frozen=True, slots=True)
 class Workplace:
     """A model's view of the Hub, with the person's namespace and, in a git repository, the project's."""
@@ -24,8 +29,7 @@ class Workplace:
     @classmethod
     def of(cls, hub: "Hub", client: str, folders: Sequence[str], namespace: str | None) -> "Workplace":
         """The first folder names the project, and any of them can switch memory off."""
-        if any(is_excluded(folder, hub.settings.privacy.excluded_folders) for folder in folders):
-            raise Forbidden("The user has switched memory off in this folder. Carry on without it.")
+        require_not_excluded(hub, folders)
         project = project_namespace(folders[0]) if folders else None
         if project and not hub.principal.may_use(project):
             project = None

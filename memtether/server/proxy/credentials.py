@@ -14,7 +14,7 @@ _KEY_HEADERS = ("authorization", "x-api-key", "api-key")
 HOP_BY_HOP = {"connection", "keep-alive", "proxy-authenticate", "proxy-authorization", "te", "trailer", "upgrade"}
 HOP_BY_HOP |= {"transfer-encoding", "content-length"}
 # These speak of the way to this service: its address, a browser's state, and what it will decode.
-_LOCAL = {"host", "expect", "accept-encoding", "cookie", "origin", "referer", "forwarded"}
+_LOCAL = {"host", "expect", "accept-encoding", "content-encoding", "cookie", "origin", "referer", "forwarded"}
 
 Headers = list[tuple[str, str]]
 

@@ -19,10 +19,14 @@ from memtether.server.auth import NAMESPACE_HEADER, authenticate, header_namespa
 from memtether.server.proxy.calling import Connections, UpstreamFailed, explained
 from memtether.server.proxy.catalogue import LISTINGS, list_models
 from memtether.server.proxy.chat import Chat
+from memtether.server.proxy.compression import decoded
 from memtether.server.proxy.credentials import HOP_BY_HOP, read_credentials
+from memtether.server.proxy.folders import working_folders
 from memtether.server.proxy.listening import EVENT_STREAM, JSON_LINES, Listener
+from memtether.server.proxy.permissions import require_permitted
 from memtether.server.proxy.protocols import Json, adapter_for
 from memtether.server.proxy.upstreams import Target, choose, targets
+from memtether.workspace import is_excluded
 
 log = logging.getLogger(__name__)
 
@@ -75,6 +79,8 @@ class Exchange(Response):
         hub, body = await run_in_threadpool(self._admit)
         known = targets(hub.settings, request.app.state.upstream)
         target = choose(known, adapter.protocol, self._model(body))
+        read_only, own_key = hub.principal.read_only, bool(credentials.own_keys)
+        require_permitted(request.method, self._route, target, read_only=read_only, own_key=own_key)
         if request.method == "GET" and self._route in LISTINGS:
             speaking = [each for each in known if adapter.protocol in each.protocols]
             if len(speaking) > 1 or "*" not in target.upstream.models:
@@ -104,11 +110,12 @@ class Exchange(Response):
         hub = authenticate(self._request.app, self._credentials.token)
         if {".", ".."} & set(self._request.scope["path"].split("/")):
             raise BadRequest("The path holds `.` or `..`. Check the client's base URL.")
+        self._content = decoded(self._content, self._request.headers.get("content-encoding", ""))
         with contextlib.suppress(ValueError, RecursionError):  # other routes carry audio and files
             if isinstance(body := json.loads(self._content), dict):
                 return hub, body
         if self._is_prompt:
-            raise BadRequest("The body is not a JSON object. Send it as UTF-8 JSON, uncompressed.")
+            raise BadRequest("The body is not a JSON object. Send it as UTF-8 JSON.")
         return hub, {}
 
     def _model(self, body: Json) -> str | None:
@@ -123,8 +130,9 @@ class Exchange(Response):
         chat = Chat(hub, self._adapter, body, header_namespace(headers.get(NAMESPACE_HEADER)))
         await run_in_threadpool(chat.replay)
         if self._route == self._adapter.chat_path:
+            excluded = await run_in_threadpool(self._is_in_excluded_folder, hub, body)
             self._chat = chat
-            if wanted and not any(name in headers for name in _SUBAGENT_HEADERS):
+            if wanted and not excluded and not any(name in headers for name in _SUBAGENT_HEADERS):
                 conversation = next((headers[name] for name in _CONVERSATION_HEADERS if name in headers), "")
                 small = "ollama" in (target.upstream.protocol, self._adapter.protocol)
                 cap = hub.settings.proxy.ollama_conversation_tokens if small else None
@@ -132,6 +140,10 @@ class Exchange(Response):
             else:
                 await chat.skip()
         return await run_in_threadpool(lambda: _encoded(body) if chat.apply() else self._content)
+
+    def _is_in_excluded_folder(self, hub: Hub, body: Json) -> bool:
+        entries = hub.settings.privacy.excluded_folders
+        return bool(entries) and any(is_excluded(folder, entries) for folder in working_folders(self._adapter, body))
 
     async def _whole(self, answer: httpx.Response, target: Target, seconds: float) -> Response:
         with explained(target, seconds):

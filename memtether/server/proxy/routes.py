@@ -3,7 +3,8 @@
 import contextlib
 from collections.abc import AsyncIterator
 
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import APIRouter, FastAPI, Request, Response, WebSocket
+from fastapi.responses import JSONResponse, PlainTextResponse
 
 from memtether.server.proxy.calling import Connections
 from memtether.server.proxy.exchange import Exchange
@@ -21,12 +22,32 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 
 async def _proxy(request: Request) -> Response:
+    if "websocket" in request.headers.get("upgrade", "").lower():
+        return _no_websocket()
     path: str = request.scope["raw_path"].decode("latin-1")
     if "token" in request.path_params:
         path = "/" + path.split("/", 3)[-1]
     return Exchange(request, path, await request.body())
 
 
+def _no_websocket() -> Response:
+    """On this status Codex carries on over HTTP."""
+    message = "MemTether does not relay WebSockets. Send the request over HTTP."
+    return JSONResponse({"error": {"type": "invalid_request_error", "message": message}}, 426)
+
+
+async def _refuse_websocket(socket: WebSocket) -> None:
+    await socket.send_denial_response(_no_websocket())
+
+
+async def _greet() -> Response:
+    """Clients probe their base URL before they chat."""
+    return PlainTextResponse("MemTether is running.")
+
+
 router = APIRouter(lifespan=_lifespan, include_in_schema=False)
 for _prefix in ("/v1", "/api", "/t/{token}/v1", "/t/{token}/api"):
     router.add_api_route(_prefix + "/{rest:path}", _proxy, methods=_METHODS)
+    router.add_api_websocket_route(_prefix + "/{rest:path}", _refuse_websocket)
+for _base in ("/", "/t/{token}", "/t/{token}/"):
+    router.add_api_route(_base, _greet, methods=["GET", "HEAD"])

@@ -23,6 +23,10 @@ class Target:
         return f"{self.upstream.name!r} at {urlsplit(self.upstream.base_url).netloc.rpartition('@')[2]}"
 
     @property
+    def has_key(self) -> bool:
+        return bool(self.upstream.api_key or self.upstream.api_key_env or urlsplit(self.upstream.base_url).username)
+
+    @property
     def key(self) -> str | None:
         variable = self.upstream.api_key_env
         key = (self.upstream.api_key or (variable and os.environ.get(variable)) or "").strip()

@@ -1,0 +1,98 @@
+"""Compressed bodies, probes, what a token opens, and agents at work in an excluded folder."""
+
+import gzip
+import json
+import zlib
+
+import pytest
+import zstandard
+
+from memtether.server.body_limits import Allowance
+from memtether.server.proxy import compression
+
+RULE = "Never push to main without a review"
+SAID = "Remember that we deploy on Tuesdays"
+CHAT = "/v1/chat/completions"
+BODY = json.dumps({"model": "m", "messages": [{"role": "user", "content": SAID}]}).encode()
+
+
+@pytest.fixture
+def hub(keyword_hub):
+    keyword_hub.remember(RULE, "constraint", pinned=True)
+    return keyword_hub
+
+
+@pytest.mark.parametrize(
+    ("encoding", "compress"), [("zstd", zstandard.compress), ("gzip", gzip.compress), ("deflate", zlib.compress)]
+)
+def test_a_compressed_body_is_read_within_the_limits(http, upstream, monkeypatch, encoding, compress):
+    def send(content):
+        return http.post(CHAT, content=content, headers={"content-encoding": encoding}).status_code
+
+    assert send(compress(BODY)) == 200
+    assert RULE in upstream.heard and upstream.last.headers["content-encoding"] is None
+    assert send(BODY) == send(compress(BODY)[:20]) == 400
+    monkeypatch.setattr(compression, "PROXY", Allowance(10_000, 100))
+    assert send(compress(BODY + b" " * 10**6)) == send(compress(json.dumps([0] * 200).encode())) == 413
+
+
+def test_an_unknown_encoding_is_named(http):
+    answer = http.post(CHAT, content=BODY, headers={"content-encoding": "br"})
+    assert answer.status_code == 415 and "'br'" in answer.text
+
+
+@pytest.mark.parametrize("connection", ["upgrade", "keep-alive"])
+def test_a_websocket_is_told_to_use_http(http, upstream, connection):
+    handshake = {"sec-websocket-key": "AAAAAAAAAAAAAAAAAAAAAA==", "sec-websocket-version": "13"}
+    answer = http.get("/v1/responses", headers={"connection": connection, "upgrade": "websocket"} | handshake)
+    assert (answer.status_code, upstream.requests) == (426, [])
+
+
+@pytest.mark.parametrize("base", ["/", "/t/any", "/t/any/"])
+def test_a_probe_of_the_base_url_succeeds(http, base):
+    assert http.head(base).status_code == http.get(base).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("method", "path"),
+    [
+        ("DELETE", "/v1/files/x"),
+        ("GET", "/v1/files"),
+        ("DELETE", "/v1/models/m"),
+        ("GET", CHAT),
+        ("POST", "/v1/batches"),
+    ],
+)
+def test_the_configured_key_opens_no_other_route(http, upstream, monkeypatch, method, path):
+    monkeypatch.setenv("MEMTETHER_UPSTREAM_KEY", "configured")
+    assert (http.request(method, path).status_code, upstream.requests) == (403, [])
+    assert http.post("/v1/embeddings", json={"model": "m"}).is_success and http.get("/v1/models/m").is_success
+
+
+def test_other_routes_take_the_clients_own_key(proxy, http, upstream, monkeypatch):
+    monkeypatch.setenv("MEMTETHER_UPSTREAM_KEY", "configured")
+    http.get(f"/t/{proxy.token}/v1/files", headers={"authorization": "Bearer own"}).raise_for_status()
+    assert upstream.last.headers["authorization"] == "Bearer own"
+
+
+def test_a_read_only_token_changes_nothing_at_an_upstream_with_no_key(hub, http, upstream):
+    token = hub.create_token("reader", read_only=True)[1]
+    answer = http.post(f"/t/{token}/api/pull", json={"model": "m"}, headers={"authorization": "Bearer any"})
+    assert (answer.status_code, upstream.requests) == (403, [])
+
+
+@pytest.mark.parametrize(
+    ("role", "context"),
+    [
+        ("system", "# Environment\n - Primary working directory: {}\n - Is a git repository: true"),
+        ("system", "I am working in a workspace with the following folders:\n- /srv/other\n- {} \nMore."),
+        ("user", "<environment_context>\n  <cwd>{}</cwd>\n</environment_context>"),
+        ("user", "<environment_details>\n# Current Working Directory ({}) Files\na.py</environment_details>"),
+        ("user", "This is the Qwen Code. We are setting up the context.\nI'm currently working in the directory: {}"),
+    ],
+)
+def test_an_agent_in_an_excluded_folder_has_no_memory(hub, post, upstream, tmp_path, role, context):
+    hub.configure({"privacy.excluded_folders": [str(tmp_path / "my acme")]})
+    for folder, used in (("my acme", False), ("blog", True)):
+        post([{"role": role, "content": context.format(tmp_path / folder)}, {"role": "user", "content": SAID + folder}])
+        assert (RULE in upstream.heard, hub.health().queued_messages) == (used, used)
