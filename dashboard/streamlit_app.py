@@ -1,12 +1,9 @@
 """MemTether's dashboard: `streamlit run dashboard`."""
 
-from pathlib import Path
-
 import streamlit as st
 from ui import drawer, frame, show
 from ui.context import t
-
-ASSETS = Path(__file__).parent / "assets"
+from ui.frame import ASSETS
 
 # The icon is our own file: for a Material icon, the browser would ask Google.
 st.set_page_config(page_title="MemTether", page_icon=str(ASSETS / "icon.svg"), layout="wide")
@@ -19,32 +16,31 @@ def page(name: str, title: str, icon: str, about: str) -> st.Page:
     return st.Page(f"app_pages/{name}.py", title=title, icon=f":material/{icon}:", help=about)
 
 
-current = st.navigation(
-    {
-        "": [page("overview", t("Overview"), "home", t("What your AI clients know, and what needs your attention."))],
-        t("Govern"): [
-            page("memories", t("Memories"), "neurology", t("Everything that is remembered, and where it came from.")),
-            page("history", t("History"), "history", t("What we believed then, beside what we now know was true.")),
-            page("conflicts", t("Conflicts"), "compare_arrows", t("Statements that disagree. You decide which holds.")),
-        ],
-        t("Audit"): [
-            page("recalls", t("Recalls"), "manage_search", t("What each client was told, and why.")),
-            page("q_values", t("Q-values"), "trending_up", t("Which memories prove useful, and which never do.")),
-            page("growth", t("Growth"), "database", t("How the store grows, and what will be archived next.")),
-            page("latency", t("Latency"), "speed", t("How long recall takes, and where the time goes.")),
-        ],
-        t("Configure"): [
-            page("tuning", t("Tuning"), "tune", t("Move a setting and see your own history replayed under it.")),
-            page("setup", t("Setup"), "cable", t("Import, export, clients and their tokens.")),
-        ],
-    },
-    expanded=True,
-)
+sections = {
+    "": [page("overview", t("Overview"), "home", t("What your AI clients know, and what needs your attention."))],
+    t("Govern"): [
+        page("memories", t("Memories"), "neurology", t("Everything that is remembered, and where it came from.")),
+        page("history", t("History"), "history", t("What we believed then, beside what we now know was true.")),
+        page("conflicts", t("Conflicts"), "compare_arrows", t("Statements that disagree. You decide which holds.")),
+    ],
+    t("Audit"): [
+        page("recalls", t("Recalls"), "manage_search", t("What each client was told, and why.")),
+        page("q_values", t("Q-values"), "trending_up", t("Which memories prove useful, and which never do.")),
+        page("growth", t("Growth"), "database", t("How the store grows, and what will be archived next.")),
+        page("latency", t("Latency"), "speed", t("How long recall takes, and where the time goes.")),
+    ],
+    t("Configure"): [
+        page("tuning", t("Tuning"), "tune", t("Move a setting and see your own history replayed under it.")),
+        page("setup", t("Setup"), "cable", t("Import, export, clients and their tokens.")),
+    ],
+}
+current = st.navigation(sections, expanded=True)
 st.set_page_config(page_title=f"{current.title} · MemTether")
 
 with show.errors():
     frame.require_admin()
     frame.open_view(filters)
+    frame.keep_theme([each for section in sections.values() for each in section])
     frame.header(current)
     current.run()
     drawer.open_from_url()

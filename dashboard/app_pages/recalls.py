@@ -117,7 +117,7 @@ def playground() -> None:
         block(context.text, context.reason)
 
 
-log, trial = st.tabs([t("Log"), t("Playground")], key="mode", bind="query-params")
+log, trial = show.tabs([t("Log"), t("Playground")], "mode")
 if trial.open:
     with trial:
         playground()

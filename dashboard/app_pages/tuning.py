@@ -1,7 +1,6 @@
 """Tuning: move a setting, see the logged history replayed, apply it, and revert it."""
 
-import streamlit as st
-from ui import settings, tune_capture, tune_others
+from ui import settings, show, tune_capture, tune_others
 from ui.context import t
 
 panels = {
@@ -11,7 +10,7 @@ panels = {
     t("Expiry"): tune_others.expiry_panel,
     t("Changes"): settings.change_log,
 }
-for tab, panel in zip(st.tabs(list(panels), key="tune", bind="query-params"), panels.values(), strict=True):
+for tab, panel in zip(show.tabs(list(panels), "tune"), panels.values(), strict=True):
     if tab.open:
         with tab:
             panel()

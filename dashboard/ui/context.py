@@ -9,6 +9,7 @@ import streamlit as st
 from memtether import Hub
 from memtether.analytics import Audit, View
 from memtether.analytics.labels import as_label, translate
+from memtether.home import find_home
 
 
 class Opened(NamedTuple):
@@ -30,7 +31,15 @@ def open_home(home: Path) -> Opened:
     return opened
 
 
+def own_hub() -> Hub:
+    """The user's own home, even while the demo is shown."""
+    return open_home(find_home()).hub
+
+
 def view() -> View:
+    """The way to all data. Fragments, dialogs and callbacks run without the sign-in, so it checks the visitor too."""
+    if not st.session_state["_permit"]():
+        st.rerun()
     return cast(View, st.session_state["_view"])
 
 

@@ -1,10 +1,9 @@
 """What surrounds every page: the language, the token gate, the filter and the heading."""
 
-import ipaddress
+import json
 import threading
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
-from zoneinfo import ZoneInfo, available_timezones
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -12,13 +11,13 @@ from streamlit.delta_generator import DeltaGenerator
 from memtether.analytics import View, overview
 from memtether.analytics.labels import LANGUAGES
 from memtether.demo import build_demo, demo_home, is_demo
-from memtether.errors import Unauthorized
 from memtether.home import find_home
-from ui import show
-from ui.context import open_home, t, view
+from ui import access, show
+from ui.context import open_home, own_hub, t, view
 
-_ZONES = available_timezones()
-_TRANSLATED_CHOICES = ("type", "status", "by", "measure", "stage", "new_type")
+ASSETS = Path(__file__).parents[1] / "assets"
+
+_TRANSLATED_CHOICES = ("type", "status", "by", "measure", "stage", "new_type", "day_first")
 _BUILDING_DEMO = threading.Lock()
 
 
@@ -37,16 +36,23 @@ def choose_language() -> None:
     )
 
 
+def keep_theme(pages: list[st.Page]) -> None:
+    script = (ASSETS / "theme.js").read_text(encoding="utf-8")
+    paths = json.dumps([page.url_path for page in pages])
+    st.sidebar.html(f"<script>{script}shareTheme({paths});</script>", unsafe_allow_javascript=True)
+
+
 def require_admin() -> None:
-    """Off loopback, stop here until the visitor has given the admin token. It is checked again on every run."""
-    if _is_loopback(st.get_option("server.address")) or _is_admin(st.session_state.get("_token")):
+    """Stop here unless the visitor is the owner or has given the admin token."""
+    st.session_state["_permit"] = permit = access.permit(own_hub())
+    if permit():
         return
     with st.container(horizontal_alignment="center"), st.form("sign_in", width=460):
         st.subheader(t("Sign in"), anchor=False)
-        st.caption(t("Other machines can reach this dashboard. Enter `http.access_token` from config.yaml."))
+        st.caption(t("This memory is private. Its owner gets the token with `memtether config http.access_token`."))
         token = st.text_input(t("Admin token"), type="password", key="token_given").strip()
         if st.form_submit_button(t("Sign in"), type="primary"):
-            if _is_admin(token):
+            if access.is_admin_token(own_hub(), token):
                 st.session_state["_token"] = token
                 st.rerun()
             st.error(t("That is not the admin token. A client's token does not open the dashboard."))
@@ -55,26 +61,26 @@ def require_admin() -> None:
 
 def open_view(sidebar: DeltaGenerator) -> None:
     """Draw the filter, and make it this run's view."""
-    zone = st.context.timezone if st.context.timezone in _ZONES else "UTC"
     filters = sidebar.container()
     hub, audit = open_home(_chosen_home(sidebar))
     namespace = filters.selectbox(
         t("Namespace"), hub.namespaces(), index=None, placeholder=t("All namespaces"), key="ns", bind="query-params"
     )
-    today = datetime.now(ZoneInfo(zone)).date()
+    zone = own_hub().settings.zone
+    today = datetime.now(zone).date()
     days = filters.date_input(
         t("Dates"),
         [],
-        min_value=date(2000, 1, 1),
+        min_value=date(1900, 1, 1),
         max_value=today + timedelta(days=1),
         format="YYYY-MM-DD",
         quick_select_options={t("Last {n} days", n=n): (today - timedelta(days=n - 1), today) for n in (7, 30, 90)},
         key="dates",
         bind="query-params",
     )
-    since, until = (*(datetime.combine(day, time(), ZoneInfo(zone)) for day in days), None, None)[:2]
+    since, until = (*(datetime.combine(day, time(), zone) for day in days), None, None)[:2]
     until = until and until + timedelta(days=1)
-    st.session_state["_view"] = View(audit, namespace, since, until, zone, st.session_state["lang"])
+    st.session_state["_view"] = View(audit, namespace, since, until, zone.key, st.session_state["lang"])
 
 
 def header(page: st.Page) -> None:
@@ -84,8 +90,7 @@ def header(page: st.Page) -> None:
             st.caption(page.help)
         if is_demo(view().audit.home):
             st.badge(t("Demo: a fictional person"), icon=":material/science:", color="gray")
-    if done := st.session_state.pop("_done", None):
-        st.toast(done, icon=":material/check_circle:")
+    show.outcome()
     for place in st.session_state.pop("_still_held_by", ()):
         st.warning(t("The erased text may still be here: {place}", place=show.plain(place)), icon=":material/warning:")
 
@@ -96,7 +101,8 @@ def show_demo() -> None:
 
 def _relabel() -> None:
     """The browser holds a choice by its label, so it is told the choice again in the new language."""
-    st.session_state.update({key: st.session_state[key] for key in _TRANSLATED_CHOICES if key in st.session_state})
+    chosen = [key for key in (*st.query_params, *_TRANSLATED_CHOICES) if key in st.session_state]
+    st.session_state.update({key: st.session_state[key] for key in chosen})
 
 
 def _chosen_home(sidebar: DeltaGenerator) -> Path:
@@ -115,17 +121,3 @@ def _chosen_home(sidebar: DeltaGenerator) -> Path:
         build_demo(demo, advance)
     bar.empty()
     return demo
-
-
-def _is_loopback(address: str | None) -> bool:
-    try:
-        return address == "localhost" or ipaddress.ip_address(address or "").is_loopback
-    except ValueError:  # a host name, or no address at all, which means every interface
-        return False
-
-
-def _is_admin(token: str | None) -> bool:
-    try:
-        return open_home(find_home()).hub.authenticate(token).principal.admin
-    except Unauthorized:
-        return False

@@ -3,12 +3,13 @@
 import contextlib
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import Literal
 
 import plotly.graph_objects as go
 import streamlit as st
+from streamlit.elements.lib.mutable_tab_container import TabContainer
 
 from memtether.analytics.differences import Runs
 from memtether.errors import MemTetherError
@@ -73,10 +74,21 @@ def empty(what: str, remedy: str = "") -> None:
 
 
 def pages(total: int, size: int, key: str) -> int:
-    """A pager, if one is needed. Returns how many rows to skip."""
-    return (
-        (st.pagination(-(-total // size), max_visible_pages=5, key=f"{key}_{total}") - 1) * size if total > size else 0
-    )
+    """A pager, if one is needed. It stays on its page when rows come and go. Returns how many rows to skip."""
+    if (last := -(-total // size)) < 2:
+        return 0
+    if st.session_state.get(key, 1) > last:
+        st.session_state[key] = last
+    return (st.pagination(last, max_visible_pages=5, key=key) - 1) * size
+
+
+def tabs(labels: Sequence[str], key: str) -> Sequence[TabContainer]:
+    """Tabs kept in the URL. Streamlit knows a tab by its label, so the open one is followed across languages."""
+    before = st.session_state.get(f"_tabs_{key}", labels)
+    if (chosen := st.session_state.get(key)) in before and chosen not in labels:
+        st.session_state[key] = labels[before.index(chosen)]
+    st.session_state[f"_tabs_{key}"] = labels
+    return st.tabs(labels, key=key, bind="query-params")
 
 
 def client_filter(clients: list[str]) -> str:
@@ -113,3 +125,31 @@ def changing(done: str) -> Iterator[None]:
             view().audit.forget()  # erased text does not linger in memory
         st.session_state["_done"] = done
         st.rerun()
+
+
+def acting(change: Callable[[], str]) -> Callable[[], None]:
+    """A button's callback. It acts on what was on screen, even if the next run has no such button to report the click.
+
+    `change` returns what it really did, which the next run says.
+    """
+
+    def act() -> None:
+        audit = view().audit
+        try:
+            st.session_state["_done"] = change()
+        except MemTetherError as error:
+            st.session_state["_refused"] = str(error)
+        finally:
+            audit.forget()
+        st.rerun()  # the whole page, also from a dialog
+
+    return act
+
+
+def outcome() -> None:
+    """Say what came of the last change, wherever the page is scrolled to."""
+    if done := st.session_state.pop("_done", None):
+        st.toast(done, icon=":material/check_circle:")
+    if refused := st.session_state.pop("_refused", None):
+        st.error(plain(refused), icon=":material/error:")
+        st.toast(plain(refused), icon=":material/error:", duration="long")

@@ -1,12 +1,14 @@
 """Tables. A column's name decides its label and its look, so it is the same on every page."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 import streamlit as st
 from streamlit import column_config as config
 
+from ui import show
 from ui.context import Names, named, t, view
 from ui.show import TYPE_COLOURS, Colour
 
@@ -32,6 +34,10 @@ _TEXTS = ("content", "twin_content", "query", "statement", "older", "newer")
 _NARROW = ("version", "rank", "returned", "tokens", "steps", "memories", "recalls")
 
 
+Opens = Literal["memory", "recall"] | None
+Buttons = Mapping[str, str | list[str | None]]
+
+
 class Click(NamedTuple):
     button: str
     row: dict[Any, Any]
@@ -43,29 +49,21 @@ def table(
     alt: str,
     key: str,
     *,
-    opens: Literal["memory", "recall"] | None = None,
-    buttons: Mapping[str, str | list[str | None]] = {},
+    opens: Opens = None,
+    buttons: Buttons | None = None,
     shown: int = 10,
     widths: Mapping[str, int] = {},
     **options: Any,
 ) -> Click | None:
     """Show some columns of some rows. Each row `opens` its memory or recall, and has `buttons`.
 
-    A button's name maps to its label, or to a label for each row, in which None means no button.
+    A button's name maps to its label, or to a label for each row, in which None means no button. With buttons,
+    the rows are a list that wraps: a grid would scroll a row's text and its buttons apart.
     """
-    names = columns.split()
-    cells = pd.DataFrame({name: _cells(name, rows[name]) for name in names}).reset_index(drop=True)
-    looks = {name: _look(name, widths.get(name)) for name in names}
-    # The rows go with the callback, so that a click means the row that was on screen even if the store has moved on.
-    if opens:
-        cells.insert(0, "open", ":material/right_panel_open:" if opens == "memory" else ":material/arrow_outward:")
-        about = t("Open this memory") if opens == "memory" else t("Open this recall")
-        looks["open"] = _button(f"{key}_open", key, opens, rows, width=40, help=about)
-    for name, label in buttons.items():
-        cells[name], looks[name] = label, _button(f"{key}_{name}", key, name, rows, width=widths.get(name, 84))
-    height: int | Literal["content"] = "content" if len(rows) <= shown else (shown + 1) * _ROW_PIXELS + 2
-    options |= {"hide_index": True, "row_height": _ROW_PIXELS, "placeholder": "—"}
-    st.dataframe(cells, column_config=looks, height=height, alt=alt, key=key, **options)
+    if buttons:
+        _list(rows, columns.split(), key, opens, buttons, shown)
+    else:
+        _grid(rows, columns.split(), key, opens, shown, widths, alt=alt, **options)
     click: Click | None = st.session_state.pop(f"_clicked_{key}", None)
     if click and click.button == "memory":
         st.query_params["memory"] = click.row["id"]
@@ -85,11 +83,72 @@ def key_for(name: str, ids: Sequence[str]) -> str:
     return f"{name}_{hash(tuple(ids)):x}"
 
 
-def _button(own_key: str, key: str, name: str, rows: pd.DataFrame, **look: Any) -> Any:
-    def remember() -> None:
-        st.session_state[f"_clicked_{key}"] = Click(name, rows.iloc[st.session_state[own_key]["row"]].to_dict())
+def _grid(
+    rows: pd.DataFrame, names: list[str], key: str, opens: Opens, shown: int, widths: Mapping[str, int], **options: Any
+) -> None:
+    cells = pd.DataFrame({name: _cells(name, rows[name]) for name in names}).reset_index(drop=True)
+    looks = {name: _look(name, widths.get(name)) for name in names}
+    if opens:
 
-    return config.ButtonColumn("", type="tertiary", on_click=remember, key=own_key, **look)
+        def open_row() -> None:
+            _remember(key, opens, rows.iloc[st.session_state[f"{key}_open"]["row"]].to_dict())
+
+        icon, about = _opener(opens)
+        cells.insert(0, "open", icon)
+        looks["open"] = config.ButtonColumn(
+            "", type="tertiary", on_click=open_row, key=f"{key}_open", width=40, help=about
+        )
+    height: int | Literal["content"] = "content" if len(rows) <= shown else (shown + 1) * _ROW_PIXELS + 2
+    options |= {"hide_index": True, "row_height": _ROW_PIXELS, "placeholder": "—"}
+    st.dataframe(cells, column_config=looks, height=height, key=key, **options)
+
+
+def _list(rows: pd.DataFrame, names: list[str], key: str, opens: Opens, buttons: Buttons, shown: int) -> None:
+    body = st.container(gap="xsmall", key=f"{key}_rows")
+    skip = show.pages(len(rows), shown, f"{key}_page")
+    for place, row in enumerate(rows.iloc[skip : skip + shown].to_dict("records"), skip):
+        # The key names the row, so that a click is never taken for one on the row that has moved into its place.
+        name = key_for(f"{key}_{place}", [str(row[names[0]])])
+        with body.container(border=True, gap="xxsmall"):
+            st.text(str(row[names[0]]))
+            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+                for button, labels in buttons.items():
+                    if label := labels if isinstance(labels, str) else labels[place]:
+                        st.button(
+                            label, key=f"{name}_{button}", on_click=_remember, args=(key, button, row), size="small"
+                        )
+                if opens:
+                    icon, about = _opener(opens)
+                    st.button(icon, f"{name}_open", about, _remember, (key, opens, row), size="small")
+                show.note(*(_fact(column, row[column]) for column in names[1:]))
+
+
+def _remember(key: str, button: str, row: dict[Any, Any]) -> None:
+    """The row goes with the click, which so means the row that was on screen even if the store has moved on."""
+    st.session_state[f"_clicked_{key}"] = Click(button, row)
+
+
+def _opener(opens: Opens) -> tuple[str, str]:
+    if opens == "memory":
+        return ":material/right_panel_open:", t("Open this memory")
+    return ":material/arrow_outward:", t("Open this recall")
+
+
+def _fact(name: str, value: Any) -> str:
+    """A cell as a few words, or none if it is empty."""
+    if pd.api.types.is_list_like(value):
+        return f"{_label(name)}: {', '.join(value)}" if len(value) else ""
+    if pd.isna(value):
+        return ""
+    if isinstance(value, bool):
+        return _label(name) if value else ""
+    if name in _CHIPS or name in _IDENTIFIERS:
+        return named(value)
+    if isinstance(value, datetime):
+        return f"{_label(name)} {show.when(value)}"
+    if isinstance(value, int | float):
+        return f"{_label(name)} {value:.2f}" if isinstance(value, float) else f"{_label(name)} {value:,}"
+    return str(value)
 
 
 def _cells(name: str, values: pd.Series) -> pd.Series:
@@ -99,7 +158,7 @@ def _cells(name: str, values: pd.Series) -> pd.Series:
 
 
 def _look(name: str, width: int | None) -> Any:
-    label = _labels().get(name) or named(name)
+    label = _label(name)
     if name in _CHIPS:
         chips = _CHIPS[name]
         return config.MultiselectColumn(
@@ -118,6 +177,10 @@ def _look(name: str, width: int | None) -> Any:
     if name == "tags":
         return config.ListColumn(label, width=width or 90)
     return config.Column(label, width=width or (360 if name in _TEXTS else 76 if name in _NARROW else None))
+
+
+def _label(name: str) -> str:
+    return _labels().get(name) or named(name)
 
 
 def _labels() -> dict[str, str]:

@@ -49,8 +49,8 @@ def over_time(view: View, y: str, height: int = 300) -> go.Figure:
 def as_dates(view: View, chart: go.Figure, axis: str) -> go.Figure:
     chart.layout[axis].type = "date"
     if view.language == "zh":  # Plotly names months in English
-        stops = [{"dtickrange": [None, 86_399_999], "value": "%m-%d %H:%M"}, {"value": "%Y-%m-%d"}]
-        chart.layout[axis].update(tickformatstops=stops, hoverformat="%Y-%m-%d %H:%M")
+        stops = [{"dtickrange": [None, 86_399_999], "value": "%m-%d %H:%M"}]
+        chart.layout[axis].update(tickformatstops=stops, tickformat="%Y-%m-%d", hoverformat="%Y-%m-%d %H:%M")
     return chart
 
 

@@ -90,6 +90,24 @@ def test_off_loopback_only_the_admin_token_opens_it(visit, owner, address):
     assert not app.run().dataframe
 
 
+def test_a_changed_token_stops_a_callback_which_runs_before_the_sign_in(visit, owner):
+    st.config.set_option("server.address", "0.0.0.0")
+    owner.create_token("cursor")
+    app = visit("setup")
+    app.text_input(key="token_given").set_value(owner.settings.http.access_token)
+    app.form_submit_button[0].click().run()
+    owner.configure({"http.access_token": "mt_sk_another"})
+    next(button for button in app.button if button.label == "Pause capture").click().run()
+    assert app.text_input(key="token_given")
+    assert not owner.settings.extraction.paused
+
+
+def test_the_open_tab_survives_a_change_of_language(visit):
+    app = visit("tuning", tune="Changes")
+    app.segmented_control(key="lang").set_value("zh").run()
+    assert app.session_state["tune"] == labels.catalogue("zh")["Changes"]
+
+
 def test_a_broken_config_is_named(visit, home):
     home.mkdir()
     (home / "config.yaml").write_text("memory: {confidence_treshold: 0.5}")

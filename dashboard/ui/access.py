@@ -1,0 +1,50 @@
+"""Who may see the dashboard: the account that started it, and whoever gives the admin token."""
+
+import ipaddress
+from collections.abc import Callable
+
+import streamlit as st
+from streamlit.runtime import get_instance
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from memtether import Hub
+from memtether.errors import Unauthorized
+from ui import accounts
+
+# A proxy's connection says nothing about its visitor, and the server takes the client's address from these.
+_RELAYED = ("Forwarded", "X-Forwarded-For", "X-Real-IP")
+
+
+def permit(own: Hub) -> Callable[[], bool]:
+    """Says, whenever and in whichever thread it is asked, whether the present visitor may still read and write."""
+    if "_is_owner" not in st.session_state:
+        st.session_state["_is_owner"] = _is_owner()
+    is_owner, token = st.session_state["_is_owner"], st.session_state.get("_token")
+    return lambda: is_owner or is_admin_token(own, token)
+
+
+def is_admin_token(own: Hub, token: str | None) -> bool:
+    try:
+        return own.authenticate(token).principal.admin
+    except Unauthorized:
+        return False
+
+
+def _is_owner() -> bool:
+    if not _is_loopback(st.get_option("server.address")):
+        return False
+    if st.get_option("global.appTest"):  # run inside the caller's own process, with no server
+        return True
+    if any(header in st.context.headers for header in _RELAYED):
+        return False
+    # Streamlit has no public way to a visitor's port. Should this one go, everyone is asked for the token.
+    run = get_script_run_ctx()
+    socket = run and getattr(get_instance().get_client(run.session_id), "_websocket", None)
+    return socket is not None and accounts.is_own(tuple(socket.scope["client"]), tuple(socket.scope["server"]))
+
+
+def _is_loopback(address: str | None) -> bool:
+    try:
+        return address == "localhost" or ipaddress.ip_address(address or "").is_loopback
+    except ValueError:  # a host name, or no address at all, which means every interface
+        return False
