@@ -4,6 +4,7 @@ import ipaddress
 from collections.abc import Callable
 
 import streamlit as st
+from streamlit import config
 from streamlit.runtime import get_instance
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
@@ -31,9 +32,9 @@ def is_admin_token(own: Hub, token: str | None) -> bool:
 
 
 def _is_owner() -> bool:
-    if not _is_loopback(st.get_option("server.address")):
+    if not _is_loopback(config.get_option("server.address")):
         return False
-    if st.get_option("global.appTest"):  # run inside the caller's own process, with no server
+    if config.get_option("global.appTest"):  # run inside the caller's own process, with no server
         return True
     if any(header in st.context.headers for header in _RELAYED):
         return False
