@@ -9,7 +9,7 @@ ROOT = Path(__file__).parent.parent
 
 # A part may import only from the layers below its own.
 LAYERS = [
-    {"errors", "limits"},
+    {"errors", "reasons", "limits"},
     {"zones"},
     {"clock", "home", "models", "text", "authorship", "workspace"},
     {"settings", "discovery"},

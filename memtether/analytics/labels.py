@@ -4,6 +4,8 @@ import functools
 import tomllib
 from importlib.resources import files
 
+from memtether import reasons
+
 LANGUAGES = {"en": "English", "zh": "中文"}
 
 
@@ -15,8 +17,8 @@ def catalogue(language: str) -> dict[str, str]:
 
 
 def translate(text: str, language: str, /, **values: object) -> str:
-    """The label with its `{placeholders}` filled. One with no translation stays English."""
-    label = catalogue(language).get(text, text)
+    """A label with its `{placeholders}` filled, or one of the engine's reasons. Any other text stays as it is."""
+    label = catalogue(language).get(text) or reasons.translate(text, language)
     return label.format(**values) if values else label
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from memtether import reasons
 from memtether.clock import DAY, SECOND
 from memtether.hub.capturing import debug
 from memtether.hub.hearing import Hearing
@@ -82,7 +83,7 @@ class Conversing(Hearing, Injecting):
             db = writer.db
             same, wanted = turns.along(db, [stored_key])[0], still_wanted()
             if not wanted or not all(memories.get(db, hit.memory.id) for hit in context.hits):
-                context, asked = Context("", [], 0, "The chat went on without new memories."), None
+                context, asked = Context("", [], 0, reasons.say("went_on_without")), None
                 trace.hits, trace.standing = [], []
                 trace.values |= {"block": "", "tokens": 0, "returned": 0, "reason": context.reason}
             values = self._turn_values(stored_key, scope.namespaces[0], conversation, earlier, writer.now)

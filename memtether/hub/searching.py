@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+from memtether import reasons
 from memtether.capture.forgetting import off_the_record
 from memtether.clock import DAY, When, to_micros
 from memtether.embedding import Vectors, load_reranker
@@ -159,7 +160,8 @@ class Searching(Capturing):
 
     def _end(self, trace: Trace, returned: int, record: bool) -> None:
         trace.values["returned"] = returned
-        trace.values.setdefault("reason", f"The best {returned} were returned." if returned else "Nothing matched.")
+        reason = reasons.say("best_returned", count=returned) if returned else reasons.say("nothing_matched")
+        trace.values.setdefault("reason", reason)
         trace.finished("rank")
         if record:
             with self._engine.reporting("logging"):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from memtether import reasons
 from memtether.recall.block import FRAME_TOKENS
 from memtether.recall.ranking import Ranked
 from memtether.settings import Settings
@@ -44,18 +45,18 @@ def select(ranked: Sequence[Ranked], settings: Settings, max_tokens: int | None 
     topical = _fitting(wanted, budget - sum(each.candidate.tokens for each in standing))
 
     if len(topical) < len(wanted):
-        reason = f"{len(wanted) - len(topical)} of {len(wanted)} relevant memories did not fit the token budget."
+        reason = reasons.say("over_budget", count=len(wanted) - len(topical), total=len(wanted))
     elif topical:
-        reason = f"{len(relevant)} passed the relevance gate of {gate:.2f}."
+        reason = reasons.say("passed_gate", count=len(relevant), gate=gate)
     elif any(each.candidate.relevance >= gate for each in ranked):
-        reason = "What is relevant was given earlier in the conversation, or is disputed."
+        reason = reasons.say("held_back")
     elif ranked:
         best = max(each.candidate.relevance for each in ranked)
-        reason = f"No memory passed the relevance gate of {gate:.2f}; the closest reached {best:.2f}."
+        reason = reasons.say("none_passed_gate", gate=gate, best=best)
     else:
-        reason = "No memory matched."
+        reason = reasons.say("no_memory_matched")
     if left_out := len(offered) - len(standing):
-        reason += f" {left_out} of {len(offered)} standing memories did not fit their share of the budget."
+        reason += " " + reasons.say("standing_over_budget", count=left_out, total=len(offered))
     return Selection(standing, topical, reason, left_out)
 
 
