@@ -2,6 +2,7 @@
 
 CONTENT_CHARS = 10_000  # one memory
 MESSAGE_CHARS = 1_000_000  # one chat message or query
+LIVE_MESSAGE_CHARS = 50_000  # of a longer one from a hook or the proxy, only the ends are kept
 NAME_CHARS = 200  # a namespace, tag, owner, client or attribute name
 TAGS = 50  # on one memory
 ATTRIBUTES = 50  # on one memory

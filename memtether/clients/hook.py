@@ -1,7 +1,8 @@
 """`memtether hook`: the process that a coding agent starts at each session start, prompt, reply and compaction.
 
 A prompt waits for it, so it imports as little as it can, gives up at a deadline, and always exits with 0: to these
-clients, 2 (which argparse would use) means "block the prompt".
+clients, 2 (which argparse would use) means "block the prompt". The prompt is spooled first, so giving up loses
+nothing.
 """
 
 import json
@@ -16,6 +17,8 @@ from memtether.home import find_home
 TYPE_CHECKING = False  # `typing` is slow to import
 if TYPE_CHECKING:
     from typing import Any
+
+    from memtether.spool import Entry
 
 USAGE = "Usage: memtether hook start|prompt|reply|compact --client ID [--home FOLDER], with the event's JSON on stdin."
 LOG_FILE = "logs/hooks.log"
@@ -58,16 +61,48 @@ def _run(event: str, client: str, home: Path) -> None:
         return  # Cursor runs Claude Code's hooks as well as its own
     if "agent_id" in payload and event != "start":
         return  # a subagent: its prompts are written by a model
-    block = _block(home, _call(event, client, payload))
-    if client == "cursor":
-        output: dict[str, object] = {"continue": True} if event == "prompt" else {}
-        print(json.dumps(output | ({"additional_context": block} if block else {})), flush=True)
-    elif block:
+    call = _call(event, client, payload)
+    entry = _spooled(home, call) if event == "prompt" else None
+    try:
+        output = _output(event, client, payload, _answer(home, call))
+        if output or client == "cursor":
+            print(json.dumps(output), flush=True)
+        if entry:
+            entry.done()
+    finally:
+        if entry:
+            entry.close()
+
+
+def _spooled(home: Path, call: "dict[str, Any]") -> "Entry | None":
+    from memtether.authorship import human_text
+    from memtether.clients.safekeeping import keep_safe
+    from memtether.privacy.abridging import abridged
+
+    call["text"] = abridged(human_text(call["text"]))
+    try:
+        return keep_safe(home, call)
+    except Exception as error:  # noqa: BLE001 (the message may still get through)
+        _log_failure(home, f"the message could not be spooled: {type(error).__name__}: {error}")
+        return None
+
+
+def _output(event: str, client: str, payload: "dict[str, Any]", answer: dict[str, str]) -> dict[str, object]:
+    """An answer in the client's own form."""
+    output: dict[str, object] = {}
+    if client == "cursor" and event == "prompt":
+        output["continue"] = True
+    if client == "cursor" and answer["text"]:
+        output["additional_context"] = answer["text"]
+    elif answer["text"]:
         name = payload.get("hook_event_name") or ("SessionStart" if event == "start" else "UserPromptSubmit")
-        print(json.dumps({"hookSpecificOutput": {"hookEventName": name, "additionalContext": block}}), flush=True)
+        output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": answer["text"]}
+    if answer.get("notice"):
+        output["systemMessage"] = answer["notice"]
+    return output
 
 
-def _call(event: str, client: str, payload: "dict[str, Any]") -> "dict[str, object]":
+def _call(event: str, client: str, payload: "dict[str, Any]") -> "dict[str, Any]":
     """What every client's payload comes down to: the fields of `hook_events.HookCall`."""
 
     def first(*names: str) -> str:
@@ -75,13 +110,14 @@ def _call(event: str, client: str, payload: "dict[str, Any]") -> "dict[str, obje
 
     roots = [os.environ.get("CURSOR_PROJECT_DIR"), *payload.get("workspace_roots", [])] if client == "cursor" else []
     folders = [str(root) for root in roots if root] or [first("cwd") or str(Path.cwd())]
+    folders += filter(None, [os.environ.get("CLAUDE_PROJECT_DIR")])  # an agent can step out of an excluded project
     return {
         "event": event,
         "client": client,
         "session": first("conversation_id", "session_id"),
         "turn": first("turn_id", "prompt_id", "generation_id", "timestamp") or _size(first("transcript_path")),
         "source": first("source"),
-        "text": first(*_TEXT_FIELDS[event]),
+        "text": first(*_TEXT_FIELDS[event]).encode(errors="ignore").decode(),  # a client may cut an emoji in two
         "folders": [folder[1:] if folder[2:3] == ":" else folder for folder in folders],  # Cursor writes /c:/code
     }
 
@@ -91,10 +127,10 @@ def _size(transcript: str) -> str:
     return str(Path(transcript).stat().st_size) if Path(transcript).is_file() else ""
 
 
-def _block(home: Path, call: "dict[str, object]") -> str:
+def _answer(home: Path, call: "dict[str, Any]") -> dict[str, str]:
     try:
         if (answer := ask_service(home, "/hooks", call)) is not None:
-            return str(answer["text"])
+            return answer
     except Exception as error:  # noqa: BLE001 (the file itself can still take the message)
         _log_failure(home, f"the service failed, so keywords were used: {type(error).__name__}: {error}")
     from memtether.clients.hook_events import answer_without_service

@@ -6,14 +6,22 @@ from pathlib import Path
 from typing import Any, Literal
 
 from memtether.hub import Hub
+from memtether.models import Memory
+from memtether.text import HAN, shorten
 from memtether.workspace import is_excluded, project_namespace
 
 _NEW_CONTEXT = ("compact", "clear")  # session starts after which the model no longer has what it was given
+_DROPPED_OPENINGS = {("gemini-cli", "clear"), ("gemini-cli", "resume")}  # the client throws their block away
+_SHOWING_NOTICES = ("claude-code", "codex", "gemini-cli")  # these show `systemMessage` to the person alone
+_NOTICE_MEMORIES, _NOTICE_CHARS = 3, 100
 
 
 @dataclass(frozen=True, slots=True)
 class HookCall:
-    """One event of a coding agent. `turn` is equal only when the same event is reported again."""
+    """One event of a coding agent. `turn` is equal only when the same event is reported again.
+
+    `key` is that of the prompt's copy in the spool, if it has one.
+    """
 
     event: Literal["start", "prompt", "reply", "compact"]
     client: str
@@ -22,31 +30,52 @@ class HookCall:
     source: str
     text: str
     folders: list[str]
+    key: str = ""
 
 
-def answer(hub: Hub, call: HookCall) -> str:
-    """The block to add to the model's context, or an empty string."""
-    if any(is_excluded(folder, hub.settings.privacy.excluded_folders) for folder in call.folders):
-        return ""
+def answer(hub: Hub, call: HookCall) -> dict[str, str]:
+    """The `text` to add to the model's context, and a `notice` for the person. Either may be empty."""
+    excluded = hub.settings.privacy.excluded_folders
+    if hub.is_revoked(call.client) or any(is_excluded(folder, excluded) for folder in call.folders):
+        return {"text": "", "notice": ""}
     hub = hub.as_client(call.client)
     conversation = f"{call.client}:{call.session}"
+    text = _block(hub, call, conversation)
+    shows = call.client in _SHOWING_NOTICES and call.event in ("prompt", "reply")
+    # A prompt's own message is judged after its hook, so it is told of when the reply ends.
+    news = hub.newly_remembered(conversation, wait=call.event == "reply") if shows else []
+    return {"text": text, "notice": _notice(news)}
+
+
+def answer_without_service(home: Path, call: dict[str, Any]) -> dict[str, str]:
+    """Keywords only. The message waits in the capture queue for a process that has the model."""
+    with Hub.open(home, model="off") as hub:
+        return answer(hub, HookCall(**call))
+
+
+def _block(hub: Hub, call: HookCall, conversation: str) -> str:
     if call.event == "reply":
         hub.notice_reply(conversation, call.text)
         return ""
-    if call.event == "compact" or call.source in _NEW_CONTEXT:
+    dropped = (call.client, call.source) in _DROPPED_OPENINGS
+    if call.event == "compact" or call.source in _NEW_CONTEXT or dropped:
         hub.forget_given(conversation)
-    if call.event == "compact":
+    if call.event == "compact" or dropped:
         return ""
-    identity = repr((conversation, call.event, call.source, call.turn, call.text))
+    identity = ascii((conversation, call.event, call.source, call.turn, call.text))
     return hub.turn(
         call.text,
-        key=hashlib.sha256(identity.encode()).hexdigest(),
+        key=call.key or hashlib.sha256(identity.encode()).hexdigest(),
         conversation=conversation,
         project=project_namespace(call.folders[0]) if call.folders else None,
     ).text
 
 
-def answer_without_service(home: Path, call: dict[str, Any]) -> str:
-    """Keywords only. The message waits in the capture queue for a process that has the model."""
-    with Hub.open(home, model="off") as hub:
-        return answer(hub, HookCall(**call))
+def _notice(memories: list[Memory]) -> str:
+    """One line, with no character that a terminal would act on."""
+    if not memories:
+        return ""
+    texts = [shorten(memory.content, _NOTICE_CHARS) for memory in memories[:_NOTICE_MEMORIES]]
+    listed = "".join(filter(str.isprintable, " · ".join(texts)))
+    more = f" (+{len(memories) - len(texts)})" if len(memories) > len(texts) else ""
+    return f"{'MemTether 已记住：' if HAN.search(listed) else 'MemTether remembered: '}{listed}{more}"

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Mapping
 from pathlib import Path
 
+from memtether import spool
 from memtether.clock import DAY, from_micros, to_micros
 from memtether.config import ConfigFile, database_path, describe_settings
 from memtether.errors import InvalidInput, NotFound, StorageError
@@ -100,7 +101,7 @@ class Admin(Injecting):
             config_version=settings.version,
             model=embedder.name if embedder else None,
             paused=settings.extraction.paused,
-            queued_messages=queued,
+            queued_messages=queued + len(spool.waiting(self.home)),
             unindexed=unindexed if engine.slot.name(settings.embedding.model) else 0,
             pending_conflicts=pending,
         )
@@ -142,6 +143,7 @@ class Admin(Injecting):
 
     def pause(self) -> None:
         """Store nothing from chats until `resume`. Recall goes on."""
+        self._prepare()  # what a hook left in the spool was said before the pause
         self.configure({"extraction.paused": True})
 
     def resume(self) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any
 
@@ -10,13 +11,19 @@ from memtether.clock import DAY, SECOND
 from memtether.hub.capturing import debug
 from memtether.hub.hearing import Hearing
 from memtether.hub.injecting import Injecting, Occasion
-from memtether.models import Context, Replay
+from memtether.hub.principal import Principal
+from memtether.hub.spooled import Spooled, take_spooled
+from memtether.models import Context, Memory, Replay
 from memtether.recall.query import follows_up, read_after
 from memtether.recall.usage import drew_on
-from memtether.store import Connection, Row, memories, messages, sql, turns
+from memtether.store import Connection, Row, memories, messages, registry, sql, turns
+from memtether.store.database import Busy
+from memtether.store.versions import Writer
+from memtether.workspace import is_excluded, project_namespace
 
 _RETRIED_WITHIN = 60 * SECOND
 _TURNS_LOOKED_BACK = 3
+_NO_WAIT = 0.05
 _WRITE_PATIENCE = 0.25  # seconds; the end of a reply waits on these writes
 
 
@@ -165,6 +172,55 @@ class Conversing(Hearing, Injecting):
         """The client has compacted a conversation, so what it was given may be given again."""
         with self._engine.database.write() as db:
             turns.forget(db, self._conversation_key(conversation))
+
+    def newly_remembered(self, conversation: str, *, wait: bool = False) -> list[Memory]:
+        """What has lately become active from a conversation's messages, each once. `wait` judges those queued first."""
+        engine = self._engine
+        with engine.database.read() as db:
+            last = turns.latest(db, self._conversation_key(conversation))
+        if wait and last:
+            self._prepare()
+            self._drain([last["namespace"]])
+        said_in = engine.digest("said in", self.principal.name, conversation)
+        with engine.database.read() as db:
+            marks = {id: engine.digest("told", id) for id in memories.believed_since(db, said_in, engine.now() - DAY)}
+            rows = [memories.require(db, id) for id, mark in marks.items() if not messages.is_seen(db, mark)]
+        untold = [self._memory(row) for row in rows if self._may_see(row)]
+        if not untold:
+            return []
+        try:
+            with engine.database.write(durable=False, patience=_WRITE_PATIENCE if wait else _NO_WAIT) as db:
+                return [memory for memory in untold if messages.first_sight(db, marks[memory.id])]
+        except Busy:  # the next call tells of them
+            return []
+
+    def _prepare(self, *, vectors: bool = False) -> None:
+        super()._prepare(vectors=vectors)
+        take_spooled(self._engine, self._hear_spooled, _NO_WAIT)
+
+    def _writing(self) -> AbstractContextManager[Writer]:  # type: ignore[override]
+        take_spooled(self._engine, self._hear_spooled, None)  # or an erase could miss what waits there
+        return super()._writing()
+
+    def _hear_spooled(self, said: Spooled) -> None:
+        """Hear a prompt as its hook would have, whoever this view acts for."""
+        engine, excluded = self._engine, self.settings.privacy.excluded_folders
+        with engine.database.read() as db:
+            revoked = registry.is_revoked(db, said.client)
+        if revoked or any(is_excluded(folder, excluded) for folder in said.folders):
+            return
+        hook = self._as(Principal()).as_client(said.client)
+        personal, conversation = hook.default_namespace, f"{said.client}:{said.session}"
+        project = project_namespace(said.folders[0]) if said.folders else None
+        key = hook._turn_key(said.key, personal)
+        incoming = hook._incoming(said.text, project or personal, conversation)
+        time = min(said.time, incoming.time)
+        with engine.database.read() as db:
+            last = turns.latest(db, hook._conversation_key(conversation))
+        previous = last if last and last["at"] <= time and last["key"] != key else None
+        hook._hear(replace(incoming, time=time, identity=key, personal_namespace=project and personal), previous)
+        with self._transaction() as writer:  # synced, since the spool's copy goes next
+            turns.forget_turn(writer.db, key)  # the hook gave up, so any block that it was sent never arrived
 
     def _along(
         self, db: Connection, keys: Sequence[str], namespace: str, replies: Mapping[str, str] | None = None

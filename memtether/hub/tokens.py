@@ -74,6 +74,11 @@ class Tokens(Base):
             if not registry.revoke_token(writer.db, checks.name(name, "A token's name"), writer.now):
                 raise NotFound(f"There is no token named {name!r}. `memtether token list` shows them.")
 
+    def is_revoked(self, name: str) -> bool:
+        """Whether the token of that name was revoked, and not made anew."""
+        with self._engine.database.read() as db:
+            return registry.is_revoked(db, name)
+
     def authenticate(self, secret: str | None) -> Self:
         """A view of this Hub that can do only what the token may."""
         digest = _digest(secret or "")

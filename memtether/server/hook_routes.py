@@ -13,4 +13,4 @@ def hook(call: HookCall, hub: Caller) -> dict[str, str]:
     # The call names folders on this machine, which a client's own token has no business probing.
     if hub.principal.namespaces is not None:
         hub.principal.require_admin()
-    return {"text": answer(hub, call)}
+    return answer(hub, call)

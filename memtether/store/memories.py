@@ -122,6 +122,13 @@ def said_in(db: Connection, scope: Scope, now: int, message: int, limit: int) ->
     return _givable(db, scope, now, tail, message, limit, index="INDEXED BY sqlite_autoindex_memories_1")
 
 
+def believed_since(db: Connection, conversation: str, since: int) -> list[str]:
+    """The ids of the active memories that a conversation, given by its digest, last stated, if they are that new."""
+    statement = """SELECT id FROM memories m WHERE conversation = ? AND status = 'active'
+        AND (SELECT min(recorded_from) FROM memory_versions WHERE memory = m.id) >= ? ORDER BY key"""
+    return [row["id"] for row in rows(db, statement, conversation, since)]
+
+
 def from_message(db: Connection, message: int) -> list[Row]:
     return rows(
         db, f"{_PRESENT} WHERE id IN (SELECT memory FROM memory_sources WHERE message = ?) ORDER BY key", message

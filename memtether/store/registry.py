@@ -13,6 +13,10 @@ def token_by_digest(db: Connection, digest: str) -> Row | None:
     return one(db, "SELECT * FROM tokens WHERE digest = ? AND revoked_at IS NULL", digest)
 
 
+def is_revoked(db: Connection, name: str) -> bool:
+    return one(db, "SELECT 1 FROM tokens WHERE name = ? AND revoked_at IS NOT NULL", name) is not None
+
+
 def free_token_name(db: Connection, name: str) -> bool:
     """Clear a revoked token out of the way, and say whether the name is free."""
     db.execute("DELETE FROM tokens WHERE name = ? AND revoked_at IS NOT NULL", (name,))

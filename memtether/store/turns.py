@@ -74,3 +74,7 @@ def mark_rewarded(db: Connection, turn: int, memory: str) -> bool:
 
 def forget(db: Connection, conversation: str) -> None:
     db.execute("UPDATE turns SET forgotten = 1 WHERE conversation = ?", (conversation,))
+
+
+def forget_turn(db: Connection, key: str) -> None:
+    db.execute("UPDATE turns SET forgotten = 1 WHERE key = ?", (key,))

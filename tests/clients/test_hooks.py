@@ -1,14 +1,18 @@
 import io
 import json
+import os
 import sqlite3
 import subprocess
 import sys
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from memtether import spool
 from memtether.clients import hook
 from memtether.clients.connections import connect
 from memtether.clients.documents import Document
@@ -166,3 +170,145 @@ def test_a_stranger_on_the_port_is_told_nothing_and_a_failing_service_is_worked_
         server.shutdown()
     assert said(hub) == [QUESTION]
     assert bool(posts) == (hub.home / hook.LOG_FILE).exists() == is_ours
+
+
+VEGAN = "Remember: I am vegan."
+
+
+@pytest.fixture
+def fire_and_fail(fire, monkeypatch):
+    """Run a prompt hook that gets no answer, before or after the work is done."""
+
+    def run(prompt, late=False, **fields):
+        answer = hook._answer
+
+        def fail(home, call):
+            if late:
+                answer(home, call)
+            raise TimeoutError
+
+        with monkeypatch.context() as patch:
+            patch.setattr(hook, "_answer", fail)
+            assert fire("prompt", prompt=prompt, **fields) == ""
+
+    return run
+
+
+def spooled(home):
+    return "".join(json.loads(path.read_bytes())["text"] for path in spool.waiting(home))
+
+
+def test_a_hook_that_is_killed_behind_the_write_lock_loses_nothing(hub, home, tmp_path):
+    command = [sys.executable, "-m", "memtether", "hook", "prompt", "--client", "codex"]
+    with closing(sqlite3.connect(home / "memory.db")) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        with subprocess.Popen(command, stdin=subprocess.PIPE, cwd=tmp_path) as process:
+            process.stdin.write(json.dumps({"session_id": "s", "prompt": VEGAN}).encode())
+            process.stdin.close()
+            while not any(path.stat().st_size for path in spool.waiting(home)):
+                assert process.poll() is None
+                time.sleep(0.01)
+            process.kill()
+        (path,) = spool.waiting(home)
+        assert os.name != "posix" or path.stat().st_mode & 0o077 == path.parent.stat().st_mode & 0o077 == 0
+        assert hub.search("vegan") == [] and hub.health().queued_messages == 1
+    assert "vegan" in hub.search("vegan")[0].memory.content
+    assert (said(hub), spool.waiting(home)) == ([VEGAN], [])
+
+
+def test_many_messages_left_behind_are_each_taken_once_by_many_readers(hub, home, fire_and_fail):
+    prompts = [f"Remember: locker {number} is free." for number in range(20)]
+    for prompt in prompts:
+        fire_and_fail(prompt)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: hub.memories(), range(4)))
+    hub.memories()
+    assert sorted(said(hub)) == sorted(prompts)
+
+
+def test_an_answer_that_came_too_late_doubles_nothing_and_is_given_again(hub, fire, fire_and_fail):
+    fire_and_fail(QUESTION, late=True, prompt_id="1")
+    again = fire("prompt", prompt="When do backups run, again?", prompt_id="2")
+    assert TOPICAL in again and STANDING in again
+    assert said(hub).count(QUESTION) == 1 and spool.waiting(hub.home) == []
+
+
+def test_the_spool_holds_only_what_may_be_stored(hub, home, fire_and_fail, tmp_path):
+    hub.configure({"privacy.excluded_folders": [str(tmp_path / "ac*")], "privacy.secret_field_keys": ["salary"]})
+    hub.memories()
+    fire_and_fail("The db password is hunter2-Zq9x. <private>I have gout</private> My salary is 91000.")
+    fire_and_fail("Off the record: I hate my boss.")
+    fire_and_fail("The merger closes in May", cwd=str(tmp_path / "acme"))
+    hub.configure({"extraction.paused": True})
+    fire_and_fail(VEGAN)
+    assert "db password" in spooled(home)
+    assert [word for word in ("hunter2", "gout", "91000", "boss", "merger", "vegan") if word in spooled(home)] == []
+
+
+def test_what_was_said_before_a_pause_is_kept(hub, fire_and_fail):
+    fire_and_fail(VEGAN)
+    hub.pause()
+    assert said(hub) == [VEGAN]
+
+
+def test_an_erase_reaches_the_spool(hub, home, fire_and_fail):
+    memory = hub.remember("I take sertraline every morning")
+    fire_and_fail("As I said, I take sertraline every morning, so no wine")
+    hub.erase(memory.id)
+    assert (spooled(home), said(hub)) == ("", [])
+
+
+def test_forgetting_reaches_the_spool(hub, fire, fire_and_fail):
+    fire_and_fail(VEGAN)
+    fire("prompt", prompt="forget that")
+    assert hub.search("vegan") == [] == spool.waiting(hub.home)
+
+
+def test_a_damaged_entry_is_reported_and_holds_up_no_other(hub, home, fire_and_fail):
+    fire_and_fail(VEGAN)
+    (home / spool.SPOOL / "0.json").write_text('{"text": "cut')
+    hub.memories()
+    assert "0.json" in hub.health().problems[0]
+    hub.memories()
+    assert said(hub) == [VEGAN] and hub.health().ok
+
+
+def test_a_revoked_clients_hooks_stop_until_it_is_connected_again(hub, fire, fire_and_fail):
+    client = find_client("claude-code")
+    connect(hub, client)
+    hub.revoke_token("claude-code")
+    fire_and_fail(VEGAN)
+    assert fire("start") == fire("prompt", prompt=QUESTION) == ""
+    hub.memories()
+    assert (said(hub), spooled(hub.home)) == ([], "")
+    connect(hub, client)
+    assert STANDING in fire("start")
+
+
+@pytest.mark.parametrize("source", ["clear", "resume"])
+def test_an_opening_that_gemini_drops_comes_with_the_next_prompt(hub, fire, source):
+    fire("start", "gemini-cli", source="startup")
+    fire("start", "gemini-cli", source=source)
+    assert STANDING in fire("prompt", "gemini-cli", prompt=QUESTION)
+
+
+@pytest.mark.parametrize("client", ["claude-code", "codex", "gemini-cli"])
+def test_the_person_is_told_once_what_was_remembered(hub, fire, serve, client):
+    with serve(hub):
+        assert "systemMessage" not in fire("prompt", client, prompt="Remember: I am \x1bvegan.")
+        assert fire("reply", client, session_id="another") == ""
+        assert json.loads(fire("reply", client)) == {"systemMessage": "MemTether remembered: I am vegan."}
+        assert fire("reply", client) == fire("prompt", client, prompt="thanks") == ""
+    assert spool.waiting(hub.home) == []
+
+
+def test_what_is_judged_after_the_reply_is_told_with_the_next_prompt(hub, fire):
+    fire("prompt", prompt="记住，我对花生过敏。")
+    hub.capture_pending()
+    assert json.loads(fire("prompt", prompt="好"))["systemMessage"].startswith("MemTether 已记住：我对花生过敏")
+
+
+def test_a_suggestion_is_not_announced(hub, fire):
+    hub.configure({"memory.confidence_threshold": 1})
+    fire("prompt", prompt="I am allergic to peanuts.")
+    assert fire("reply") == "" and len(hub.suggestions()) == 1

@@ -35,6 +35,7 @@ CREATE INDEX captures_by_memory ON capture_log (memory) WHERE memory IS NOT NULL
 ALTER TABLE memories ADD COLUMN standing_reason TEXT;
 -- A digest of the conversation that last stated it, so that a second one is recognised after the messages are gone.
 ALTER TABLE memories ADD COLUMN conversation TEXT;
+CREATE INDEX memories_by_conversation ON memories (conversation) WHERE conversation IS NOT NULL;
 
 -- Whether it was typed to an agent at work in a folder.
 ALTER TABLE messages ADD COLUMN at_work INTEGER NOT NULL DEFAULT 0;

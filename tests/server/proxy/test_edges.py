@@ -7,6 +7,7 @@ import zlib
 import pytest
 import zstandard
 
+from memtether.privacy.abridging import abridged
 from memtether.server.body_limits import Allowance
 from memtether.server.proxy import compression
 
@@ -96,3 +97,17 @@ def test_an_agent_in_an_excluded_folder_has_no_memory(hub, post, upstream, tmp_p
     for folder, used in (("my acme", False), ("blog", True)):
         post([{"role": role, "content": context.format(tmp_path / folder)}, {"role": "user", "content": SAID + folder}])
         assert (RULE in upstream.heard, hub.health().queued_messages) == (used, used)
+
+
+@pytest.mark.parametrize("gap", ["\n\n", "\n", " "])
+def test_a_huge_paste_goes_upstream_whole_and_only_its_ends_are_kept(hub, post, upstream, gap):
+    pasted = f"Read this.{gap}" + f"The lamp was lit at dusk.{gap}" * 45_000 + "Who lit the lamp?"
+    post([{"role": "user", "content": pasted}])
+    assert upstream.messages[0]["content"].endswith(pasted) and RULE in upstream.heard
+    kept = hub.search_messages("lamp")[0].message.text
+    assert kept.startswith("Read this.") and kept.endswith("Who lit the lamp?") and len(kept) < 25_000
+
+
+@pytest.mark.parametrize("ending", ["<private>" + "I have gout.\n\n" * 900, "user,password\n" + "ann,gout\n" * 900])
+def test_the_cut_uncovers_no_secret(ending):
+    assert "gout" not in abridged("A line.\n" * 10_000 + ending)

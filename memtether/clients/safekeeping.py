@@ -1,0 +1,55 @@
+"""A prompt's first step: into the spool, in the form in which it may be stored.
+
+It reads config.yaml by itself, as loading all the settings would take longer than the rest of a hook.
+"""
+
+import hashlib
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import yaml
+
+from memtether import spool
+from memtether.authorship import human_text
+from memtether.home import CONFIG_FILE, KEY_FILE
+from memtether.privacy import storable
+from memtether.workspace import is_excluded
+
+TYPE_CHECKING = False  # `typing` is slow to import
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def keep_safe(home: Path, call: "dict[str, Any]") -> spool.Entry | None:
+    """Spool a prompt, unless none of it may be stored. The call gets the `key` by which both are known as one."""
+    config = _read_config(home)
+    privacy = config.get("privacy") or {}
+    if (config.get("extraction") or {}).get("paused"):
+        return None
+    if any(is_excluded(folder, privacy.get("excluded_folders") or ()) for folder in call["folders"]):
+        return None
+    if not (text := storable(human_text(call["text"]))):
+        return None
+    if secret_keys := privacy.get("secret_field_keys"):
+        text = _sealed(home, text, secret_keys)
+    call["key"] = hashlib.sha256(ascii((call["client"], call["session"], call["turn"], text)).encode()).hexdigest()
+    fields = {name: call[name] for name in ("client", "session", "folders", "key")}
+    return spool.put(home, fields | {"text": text, "time": time.time_ns() // 1000})
+
+
+def _read_config(home: Path) -> "dict[str, Any]":
+    path = home / CONFIG_FILE
+    try:
+        return yaml.safe_load(path.read_bytes()) or {}
+    except FileNotFoundError:
+        return {}
+    except yaml.YAMLError:  # its text quotes the line, which may hold a token
+        raise ValueError(f"{path} is not valid YAML, so what may be stored is unknown.") from None
+
+
+def _sealed(home: Path, text: str, secret_keys: list[str]) -> str:
+    from memtether.privacy import Guard
+
+    settings: Any = SimpleNamespace(secret_field_keys=secret_keys)
+    return Guard(settings, home / KEY_FILE).admit(text)[0]

@@ -1,0 +1,38 @@
+"""Cutting a huge paste down to its ends, where a person types, so that one message cannot stall other chats.
+
+No cut may part a secret from what marks it as one: its tag, its label or its column's header.
+"""
+
+import re
+
+from memtether import limits
+from memtether.privacy.discretion import without_private_spans
+
+_HEAD_CHARS, _TAIL_CHARS = 20_000, 4_000
+_FENCE = "```"
+_LAST_WORD = re.compile(r"(?<![!-~])[!-~]{1,2000}+\Z")
+_PROSE = re.compile(r"\w \w+ \w|[\u4e00-\u9fff]{3}")
+_TABLE_ROW = re.compile(r"[|\t]|[,;][!-~]")
+
+
+def abridged(text: str) -> str:
+    """A text of ordinary length as it is, and a longer one without its middle."""
+    if len(text) <= limits.LIVE_MESSAGE_CHARS:
+        return text
+    text = without_private_spans(text)
+    if len(text) <= limits.LIVE_MESSAGE_CHARS:
+        return text
+    head = _LAST_WORD.sub("", text[:_HEAD_CHARS])
+    tail = _ending(text[-_TAIL_CHARS:].rstrip())
+    before_tail = text.rstrip().removesuffix(tail)
+    closing = _FENCE if head.count(_FENCE) % 2 else ""
+    opening = _FENCE if before_tail.count(_FENCE) % 2 else ""
+    return "\n".join([head, closing, "[…]", opening, tail]).strip()
+
+
+def _ending(window: str) -> str:
+    """Its whole paragraphs, or else a last line or sentence of prose."""
+    if paragraphs := window.replace("\r\n", "\n").partition("\n\n")[2]:
+        return paragraphs
+    last = re.split(r"\n|(?<=[.!?]) |(?<=[。！？])(?=.)", window)[-1]
+    return last if last != window and _PROSE.search(last) and not _TABLE_ROW.search(last) else ""
