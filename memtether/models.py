@@ -50,6 +50,7 @@ class Memory:
     recorded_to: datetime | None
     standing: bool = False  # given to every new conversation in its namespace, whatever the topic
     standing_reason: StandingReason | None = None
+    personal: bool = False  # about its owner, and not shown to other people who have its namespace
 
 
 @dataclass(frozen=True, slots=True)
@@ -203,6 +204,14 @@ class Erasure:
     memories: int
     messages: int
     still_held_by: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Forgotten:
+    """What no model can reach any more, and is still on record until it is erased."""
+
+    memories: list[Memory]
+    messages: list[Message]
 
 
 @dataclass(frozen=True, slots=True)

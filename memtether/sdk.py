@@ -19,6 +19,7 @@ from memtether.models import (
     Context,
     Erasure,
     Evidence,
+    Forgotten,
     Health,
     Hit,
     Import,
@@ -95,6 +96,7 @@ class MemoryClient:
         attributes: Mapping[str, object] | None = None,
         owner: str | None = None,
         pinned: bool = False,
+        personal: bool | None = None,
     ) -> Memory:
         """Store a statement, and return it or the known memory that it merged into."""
         return self._call(Memory, "POST /memories", locals())
@@ -230,6 +232,17 @@ class MemoryClient:
     def erase(self, id: str | Sequence[str]) -> Erasure:
         """Destroy a memory, or several, with every version, the messages they came from and all traces in logs."""
         return self._call(Erasure, "POST /erase", {"ids": [id] if isinstance(id, str) else id})
+
+    def erase_messages(self, id: int | Sequence[int]) -> Erasure:
+        """Destroy a message, or several. A memory that they stated stays, and is named."""
+        return self._call(Erasure, "POST /erase/messages", {"ids": [id] if isinstance(id, int) else id})
+
+    def forgotten(self, namespace: str | None = None) -> Forgotten:
+        """What users have asked to have forgotten and nobody has erased."""
+        return self._call(Forgotten, "GET /forgotten", locals())
+
+    def erase_forgotten(self, namespace: str | None = None) -> Erasure:
+        return self._call(Erasure, "POST /erase/forgotten", locals())
 
     def erase_conversation(self, conversation: str, namespace: str | None = None) -> Erasure:
         return self._call(Erasure, "POST /erase/conversation", locals())

@@ -45,7 +45,7 @@ _add("Clients", mcp=serve.mcp, project=project.project, service=connect.service,
 _add("Memories", remember=memories.remember, observe=memories.observe, search=memories.search, list_=memories.list_)
 _add("Memories", context=memories.context, history=memories.history, correct=memories.correct)
 _add("Memories", retire=memories.retire, revive=memories.revive, pin=memories.pin, feedback=memories.feedback)
-_add("Memories", erase=memories.erase, conflicts=conflicts.app)
+_add("Memories", forgotten=memories.forgotten, erase=memories.erase, conflicts=conflicts.app)
 _add("Import and export", import_=transfer.import_, imports=transfer.imports, export=transfer.export)
 _add("Home", config=home.config, pause=home.pause, resume=home.resume, token=tokens.app)
 _add("Home", backup=home.backup, restore=home.restore, compact=home.compact, retrain=home.retrain)

@@ -121,8 +121,9 @@ def search(
             if as_json:
                 print_json(said)
             else:
-                lines = ((hit.score, hit.message.time, hit.message.source, hit.message.text) for hit in said)
-                print_table(("score", "said", "client", "text"), lines, empty="No message matches.")
+                listed = ((hit.score, hit.message) for hit in said)
+                lines = ((str(each.id), score, each.time, each.source, each.text) for score, each in listed)
+                print_table(("id", "score", "said", "client", "text"), lines, empty="No message matches.")
             return
         times, gate = (valid_at, known_at), hub.settings.recall.relevance_gate
         hits = hub.search(
@@ -241,23 +242,51 @@ def feedback(
         say(f"Its Q-value is now {memory.q_value:.3f}.")
 
 
+def forgotten(
+    namespace: Annotated[str | None, typer.Option("--namespace", "-n", help="Only this namespace.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List what you asked a chat to forget. No model can reach it, and it is on record until it is erased."""
+    with open_hub("off") as hub:
+        found = hub.forgotten(namespace)
+    if as_json:
+        print_json(found)
+        return
+    rows = [("memory", each.id, each.namespace, each.content) for each in found.memories]
+    rows += [("message", str(each.id), each.namespace, each.text) for each in found.messages]
+    print_table(("kind", "id", "namespace", "text"), rows, empty="Nothing forgotten is left to erase.")
+    if rows:
+        say("`memtether erase --forgotten` destroys it all, and `memtether revive ID` brings a memory back.")
+
+
 def erase(
     ids: Annotated[list[str] | None, typer.Argument(help="The memories' ids.")] = None,
+    messages: Annotated[
+        list[int] | None, typer.Option("--message", help="Erase this message. Repeat it for several.")
+    ] = None,
+    forgotten: Annotated[bool, typer.Option("--forgotten", help="Erase what `memtether forgotten` lists.")] = False,
     conversation: Annotated[str | None, typer.Option(help="Erase this conversation.")] = None,
     namespace: Annotated[
-        str | None, typer.Option(help="Erase this namespace; with --conversation, look in it.")
+        str | None, typer.Option(help="Erase this namespace; with --conversation or --forgotten, look in it.")
     ] = None,
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
-    """Destroy memories with all their traces. This cannot be undone."""
-    if bool(ids) == bool(conversation or namespace):
-        raise InvalidInput("Give memory ids, or else --conversation or --namespace.")
+    """Destroy memories or messages with all their traces. This cannot be undone."""
+    if sum(map(bool, (ids, messages, conversation or forgotten or namespace))) != 1 or (conversation and forgotten):
+        raise InvalidInput("Give memory ids, or else one of --message, --forgotten, --conversation and --namespace.")
     with open_hub("off") as hub:
         if ids:
             if sys.stdin.isatty() and not yes:  # a script that names each id has been explicit enough
                 confirm("Erase for good: " + "; ".join(repr(hub.get(id).content) for id in ids) + "?", yes)
             erased = hub.erase(ids)
+        elif messages:
+            if sys.stdin.isatty():
+                confirm(f"Erase for good the messages {', '.join(map(str, messages))}?", yes)
+            erased = hub.erase_messages(messages)
+        elif forgotten:
+            confirm("Erase for good all that `memtether forgotten` lists?", yes)
+            erased = hub.erase_forgotten(namespace)
         elif conversation:
             confirm(f"Erase the conversation {conversation!r} for good?", yes)
             erased = hub.erase_conversation(conversation, namespace)

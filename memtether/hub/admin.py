@@ -10,13 +10,16 @@ from memtether import spool
 from memtether.clock import DAY, from_micros, to_micros
 from memtether.config import ConfigFile, database_path, describe_settings
 from memtether.errors import InvalidInput, NotFound, StorageError
-from memtether.home import find_home
+from memtether.home import KEY_FILE, find_home
 from memtether.hub import checks
 from memtether.hub.base import Namespaces
+from memtether.hub.eraser import Eraser
 from memtether.hub.injecting import Injecting
 from memtether.models import Health, Projection
-from memtether.store import messages, migrate, registry, sql, upkeep
+from memtether.privacy import Guard
+from memtether.store import Connection, erasure_log, messages, migrate, registry, sql, upkeep
 from memtether.store.database import explained
+from memtether.store.erasure import Living
 from memtether.store.restoring import restore
 
 _STALE_QUEUE = DAY // 24
@@ -198,10 +201,18 @@ class Admin(Injecting):
 
     @staticmethod
     def restore_backup(path: str | os.PathLike[str], home: str | os.PathLike[str] | None = None) -> Path | None:
-        """Replace a home's database with a backup, in use or damaged, and return where its former contents went."""
+        """Replace a home's database with a backup, in use or damaged, and return where its former contents went.
+
+        What has been erased since the backup stays erased.
+        """
         folder = find_home(home)
         settings = ConfigFile(folder).settings
-        return restore(Path(path).expanduser(), database_path(folder, settings), settings.storage.busy_timeout_seconds)
+        target, guard = database_path(folder, settings), Guard(settings.privacy, folder / KEY_FILE)
+
+        def erase_again(db: Connection, living: Living | None) -> bool:
+            return Eraser(db, guard.masked).catch_up(erasure_log.read(target), living)
+
+        return restore(Path(path).expanduser(), target, settings.storage.busy_timeout_seconds, erase_again)
 
     def compact(self) -> int:
         """Do the housekeeping now and give free space back. Returns the bytes saved."""
@@ -211,6 +222,7 @@ class Admin(Injecting):
         with database.read() as db:
             before = upkeep.size(db)[0]
         self._tidy(chores=True, patience=None)
+        self._scrub_backups()
         self._scrub()
         with self._transaction() as writer:
             upkeep.log_size(writer.db, writer.now)

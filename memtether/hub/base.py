@@ -22,7 +22,7 @@ from memtether.models import UNBELIEVED, Memory, Message
 from memtether.privacy import SEALED_MARK
 from memtether.settings import Settings
 from memtether.store import Connection, Row, memories, sql
-from memtether.store.scope import Scope
+from memtether.store.scope import Reader, Scope
 from memtether.store.versions import Writer
 
 Namespaces = str | Sequence[str] | None
@@ -125,19 +125,31 @@ class Base:
             types=kinds or principal.types or None,
             tag_sets=tuple(each for each in (principal.tags, checks.tags(tags or ())) if each),
             owner=None if owner is None else checks.name(owner, "An owner"),
+            reader=None if principal.admin else Reader(principal.owner),
         )
 
     def _message_scope(self, namespace: Namespaces) -> Scope:
-        """Messages have no type or tag, so a caller limited by those sees only its own."""
-        limited = self.principal.tags or self.principal.types
-        return replace(self._scope(namespace), types=None, tag_sets=(), source=self.principal.name if limited else None)
+        """Messages are their author's. They have no type or tag, so a caller limited by those sees only its own."""
+        source = self.principal.name if self.principal.tags or self.principal.types else None
+        return replace(self._scope(namespace), types=None, tag_sets=(), source=source, of_messages=True)
+
+    def _may_read(self, message: Row) -> bool:
+        principal = self.principal
+        return principal.admin or (
+            principal.may_use(message["namespace"])
+            and message["owner"] == principal.owner
+            and (not message["private"] or self._is_private)
+            and (not (principal.tags or principal.types) or message["source"] == principal.name)
+        )
 
     def _may_see(self, row: Row) -> bool:
         principal = self.principal
-        return (
+        owners_alone = row["personal"] or row["status"] in UNBELIEVED
+        return principal.admin or (
             principal.may_use(row["namespace"])
-            and (row["status"] not in UNBELIEVED or principal.admin or row["owner"] == principal.owner)
-            and (not row["private"] or principal.admin or self._is_private)
+            and row["forgotten_at"] is None
+            and (not owners_alone or row["owner"] == principal.owner)
+            and (not row["private"] or self._is_private)
             and (not principal.types or row["type"] in principal.types)
             and (not principal.tags or not set(principal.tags).isdisjoint(json.loads(row["tags"])))
         )
@@ -181,6 +193,7 @@ class Base:
             disputed=bool(row["disputed"]),
             challenged=bool(row["challenged"]),
             private=bool(row["private"]),
+            personal=bool(row["personal"]),
             content=content,
             attributes=attributes,
             tags=json.loads(row["tags"]),

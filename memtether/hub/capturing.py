@@ -24,7 +24,7 @@ from memtether.hub.resolving import Resolving
 from memtether.hub.settling import Draft, Settled
 from memtether.hub.upkeep import save_vector
 from memtether.settings import duration_micros
-from memtether.store import Row, erasure, messages, registry, sql
+from memtether.store import Row, erasure, messages, registry, sql, upkeep
 from memtether.store.database import Busy
 from memtether.store.versions import Writer
 from memtether.workspace import PROJECT_PREFIX
@@ -58,6 +58,9 @@ class Incoming:
     personal_namespace: str | None = None
     import_id: str | None = None
     at_work: bool = False  # typed to an agent in a folder, which a project's namespace also implies
+    # Where a live message is noted as the last words of its conversation, and where the one before it was.
+    thread: str = ""
+    follows: str = ""
 
 
 class Capturing(Resolving):
@@ -197,7 +200,8 @@ class Capturing(Resolving):
                     registry.count_imported(db, row["import_id"], 0, sum(each.created for each in results[row["id"]]))
                 if embedder and vectors is not None:
                     save_vector(db, "messages", row["id"], embedder, vectors[number])
-            messages.delete(db, unkept)
+            if messages.delete(db, unkept):
+                upkeep.mark_dropped(db)
         self._announce(list(settled.values()), batch)
         if settled and not engine.worker:
             self._refresh_projections()
@@ -245,6 +249,7 @@ class Capturing(Resolving):
             import_id=message["import_id"],
             standing=standing.on_capture(candidate),
             rule=candidate.rule,
+            personal=candidate.personal and author.shares(namespace),
             conversation=self._engine.digest("said in", message["source"], message["conversation"]),
         )
 

@@ -71,6 +71,9 @@ class Conversing(Hearing, Injecting):
             incoming = replace(
                 incoming, conversation=conversation, identity=identity, personal_namespace=project and personal
             )
+            if history is not None:  # chats that open alike share a name, so each turn is a thread of its own
+                follows = self._turn_key(history[-1], personal) if history else earlier[-1]["key"] if earlier else ""
+                incoming = replace(incoming, thread=stored_key, follows=follows)
             message = reader._hear(incoming, earlier[-1] if earlier else None) or (tried["message"] if tried else None)
 
         trace = reader._begin("turn", scope, but=message)

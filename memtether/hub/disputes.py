@@ -97,3 +97,18 @@ def _is_open(db: Connection, conflict: Row | dict[str, Any]) -> bool:
     """Whether there is anything to decide, which takes two active memories in one namespace."""
     sides = [memories.get(db, conflict[side]) for side in ("old", "new")]
     return all(row and (row["status"], row["namespace"]) == ("active", conflict["namespace"]) for row in sides)
+
+
+def bring_back_replaced(writer: Writer, leaving: set[str]) -> None:
+    """Restore what these memories replaced, unless a memory that stays has replaced them in turn."""
+    db = writer.db
+    for id in leaving:
+        successor, passed = id, set()
+        while successor in leaving and successor not in passed:
+            passed.add(successor)
+            successor = memories.require(db, successor)["superseded_by"]
+        if successor is None:
+            for conflict in conflicts.won_by(db, id):
+                if conflict["old"] not in leaving and can_reopen(db, conflict):
+                    reopen(writer, conflict)
+                    requeue(db, conflict)

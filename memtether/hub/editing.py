@@ -11,16 +11,16 @@ from memtether.errors import Forbidden, InvalidInput
 from memtether.hub import checks, disputes, suggestions
 from memtether.hub import standing as rules
 from memtether.hub.batch import Batch
+from memtether.hub.eraser import Eraser, tombstone_parts
 from memtether.hub.principal import Principal
 from memtether.hub.reading import Reading
 from memtether.hub.resealing import attributes_of, reseal_memory
 from memtether.hub.settling import Draft, Settled, Settlement
 from memtether.models import UNBELIEVED, Memory, StandingReason
 from memtether.recall.usage import moved
-from memtether.store import Row, conflicts, erasure, memories, sql, timeline, versions
+from memtether.store import Connection, Row, conflicts, erasure, memories, sql, timeline, versions
 from memtether.store.timeline import Segment
 from memtether.store.versions import Writer
-from memtether.text import words
 
 log = logging.getLogger(__name__)
 
@@ -40,10 +40,12 @@ class Editing(Reading):
         owner: str | None = None,
         pinned: bool = False,
         standing: bool | None = None,
+        personal: bool | None = None,
     ) -> Memory:
         """Store a statement, and return it or the known memory that it merged into.
 
         Left out, `type` is inferred, and it is `standing` if it is a constraint or is worded as a rule.
+        In a namespace that people share, it is `personal`, and shown to no teammate, if it is about its writer.
         """
         self.principal.require_writer()
         self._prepare(vectors=True)
@@ -71,6 +73,7 @@ class Editing(Reading):
             dated=valid_from is not None,
             standing=rules.on_request(traits, named) if standing is None else self._chosen(standing),
         )
+        draft.personal = (traits.personal if personal is None else personal) and self.principal.shares(draft.namespace)
         self.principal.require_type(draft.type)
         batch = Batch(self._engine, [draft])
         with self._writing() as writer:
@@ -202,8 +205,11 @@ class Editing(Reading):
     def _stamped(self, tags: str | Sequence[str]) -> tuple[str, ...]:
         return tuple(dict.fromkeys([*map(self._engine.masked, checks.tags(tags)), *self.principal.tags]))
 
+    def _eraser(self, db: Connection) -> Eraser:
+        return Eraser(db, self._engine.masked, self.principal.may_use)
+
     def _tombstone(self, namespace: str, stored: str) -> str:
-        return self._engine.digest("erased", namespace, words(stored) or stored)
+        return self._engine.digest(*tombstone_parts(namespace, stored))
 
     def _unbury(self, writer: Writer, namespace: str, stored: str) -> None:
         tombstone = self._tombstone(namespace, stored)
@@ -230,6 +236,9 @@ class Editing(Reading):
 
     def _may_change(self, row: Row) -> bool:
         return self._may_see(row) and (row["private"] or self.principal.admin or not self._is_private)
+
+    def _may_erase(self, message: Row) -> bool:
+        return self._may_read(message) and (self.principal.admin or bool(message["private"]) == self._is_private)
 
     def _own_row(
         self, writer: Writer, id: str, expected_version: int | None = None, *, any_status: bool = False
@@ -258,6 +267,7 @@ class Editing(Reading):
         start = writer.now if start is None else start
         draft = Draft(stored, row["type"], row["namespace"], row["confidence"], start, writer.now, self._author())
         draft.tags, draft.speaker, draft.standing = json.loads(row["tags"]), row["speaker"], rules.earned(row)
+        draft.personal = row["personal"]
         new = memories.require(writer.db, Settlement(writer, draft, self.settings).among([]).id)
         if row["status"] == "active":
             disputes.queue(writer, row, new, Verdict(0, 1, "A model corrected what the user said."))

@@ -38,6 +38,10 @@ def cause_of(error: Exception) -> str:
     return str(error) if isinstance(error, MemTetherError) else f"{type(error).__name__}; the log has the details."
 
 
+def salted(salt: bytes, *parts: object) -> str:
+    return hashlib.blake2b(sql.as_json(parts).encode(errors="replace"), key=salt, digest_size=12).hexdigest()
+
+
 class Engine:
     def __init__(self, home: Path, clock: Clock, loading: Loading, embedder: Embedder | None) -> None:
         self.home = home
@@ -94,7 +98,7 @@ class Engine:
 
     def digest(self, *parts: object) -> str:
         """A salted fingerprint, for recognising something without keeping it."""
-        return hashlib.blake2b(sql.as_json(parts).encode(errors="replace"), key=self._salt, digest_size=12).hexdigest()
+        return salted(self._salt, *parts)
 
     @functools.cached_property
     def _salt(self) -> bytes:

@@ -1,23 +1,24 @@
 """Erasing: the only thing that destroys."""
 
-from collections.abc import Callable, Iterator, Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal
 
 from memtether import limits
-from memtether.errors import NotFound, StorageError
+from memtether.errors import Forbidden, InvalidInput, NotFound, StorageError
 from memtether.hub import checks, disputes
 from memtether.hub.engine import CACHE
+from memtether.hub.eraser import Eraser, Text, clean_own_backups
 from memtether.hub.resolving import Resolving
-from memtether.models import Erasure
-from memtether.privacy.quotes import Quotes
-from memtether.store import Connection, Row, conflicts, erasure, memories, messages, registry, sql, upkeep
+from memtether.models import UNBELIEVED, Erasure, Forgotten
+from memtether.store import Connection, Row, erasure, erasure_log, forgetting, memories, registry, sql, upkeep
 from memtether.store.database import explained
 from memtether.store.migrate import BACKUP_NOTE, BACKUPS
-from memtether.store.versions import Writer
+from memtether.text import shorten
 
-_QUOTE_WORDS = 3  # a shorter text turns up in others by chance
 _SCORERS = ("embedding-*.npz", "keywords-*.npz")
+_MOST_IDS = 1_000_000
+_REPEATS_NAMED = 20
 
 
 class Erasing(Resolving):
@@ -26,35 +27,76 @@ class Erasing(Resolving):
         self._prepare()
         self._engine.journal.flush()
         with self._writing() as writer:
+            db, eraser = writer.db, self._eraser(writer.db)
+            asked = checks.names(id, "An id", _MOST_IDS)
+            ids = {self._not_the_users(self._own_row(writer, each, any_status=True))["id"] for each in asked}
+            wordings = eraser.wordings(list(ids))
+            sources = erasure.said(db, erasure.source_messages(db, list(ids)))
+            said = {row["id"] for row in sources if self.principal.admin or row["owner"] == self.principal.owner}
+            said.update(row["id"] for row in eraser.repeating("messages", wordings) if self._may_erase(row))
+            repeats = eraser.repeating("memories", wordings)
+            ids.update(row["id"] for row in repeats if row["status"] in UNBELIEVED and self._may_change(row))
+            texts = self._destroy(db, list(ids), list(said))
+            held = self._repeats(eraser, wordings)
+        if any(row["id"] not in said for row in sources):
+            held.append("A message of another person's that stated it. They or the home's owner can erase that.")
+        return Erasure(len(ids), len(said), held + self._clear_files(texts))
+
+    def erase_messages(self, id: int | Sequence[int]) -> Erasure:
+        """Destroy a message, or several, with what was only suggested from them or has been forgotten.
+
+        A memory that they stated stays, and `still_held_by` names it.
+        """
+        if self.principal.model:
+            raise Forbidden("Messages are the user's own words. Ask them to erase it in the dashboard or the CLI.")
+        said = _message_ids(id)
+        self._prepare()
+        self._engine.journal.flush()
+        with self._writing() as writer:
             db = writer.db
-            rows = [
-                self._not_the_users(self._own_row(writer, each, any_status=True))
-                for each in checks.names(id, "An id", 1_000_000)
-            ]
-            ids = [row["id"] for row in rows]
-            said, wordings = set(erasure.source_messages(db, ids)), erasure.wordings(db, ids)
-            for namespace, text in wordings:
-                quoting = self._quoting(writer, "messages", text)
-                said.update(row["id"] for row in quoting if row["namespace"] == namespace and self._may_erase(row))
-            self._destroy(writer, ids, list(said))
-            repeats = [place for _, text in wordings for place in self._repeats(writer, text)]
-        return Erasure(len(ids), len(said), list(dict.fromkeys(repeats)) + self._clear_files())
+            found = {row["id"] for row in erasure.said(db, said) if self._may_erase(row)}
+            if missing := [each for each in said if each not in found]:
+                raise NotFound(f"There is no message {missing[0]}. `memtether search --messages` shows their ids.")
+            only_here = [memories.require(db, each) for each in erasure.stated_only_in(db, said)]
+            ids = [row["id"] for row in only_here if row["status"] in UNBELIEVED or row["forgotten_at"]]
+            stated = [memories.get(db, each) for each in forgetting.stated_by(db, said) if each not in ids]
+            texts = self._destroy(db, ids, said)
+        held = [_memory_named(row, "came from") for row in stated if row and self._may_see(row)]
+        return Erasure(len(ids), len(said), held + self._clear_files(texts))
+
+    def forgotten(self, namespace: str | None = None) -> Forgotten:
+        """What users have asked to have forgotten and nobody has erased, latest first, in one namespace or in all."""
+        self.principal.require_admin()
+        name = namespace and self._namespace(namespace)
+        self._prepare()
+        with self._engine.database.read() as db:
+            return Forgotten(
+                [self._memory(row) for row in forgetting.forgotten_memories(db, name)],
+                [self._message(row) for row in forgetting.forgotten_messages(db, name)],
+            )
+
+    def erase_forgotten(self, namespace: str | None = None) -> Erasure:
+        """Destroy all that `forgotten` lists."""
+        self.principal.require_admin()
+        name = namespace and self._namespace(namespace)
+        self._prepare()
+        self._engine.journal.flush()
+        with self._writing() as writer:
+            ids = [row["id"] for row in forgetting.forgotten_memories(writer.db, name)]
+            said = [row["id"] for row in forgetting.forgotten_messages(writer.db, name)]
+            if not ids and not said:
+                return Erasure(0, 0, [])
+            texts = self._destroy(writer.db, ids, said)
+        return Erasure(len(ids), len(said), self._clear_files(texts))
 
     def erase_conversation(self, conversation: str, namespace: str | None = None) -> Erasure:
         """Destroy a conversation's messages, and the memories that were said nowhere else."""
         name = checks.text(conversation, "A conversation", limits.CONTENT_CHARS)
-        target = self._namespace(namespace)
-        return self._erase_found(lambda db: erasure.in_conversation(db, target, name), f"the conversation {name!r}")
+        return self._erase_place(self._namespace(namespace), name)
 
     def erase_namespace(self, namespace: str) -> Erasure:
         """Destroy everything in a namespace."""
-        target = self._namespace(checks.name(namespace, "A namespace"))
-
-        def find(db: Connection) -> tuple[list[str], list[int]]:
-            erasure.delete_logs_of(db, target)
-            return erasure.in_namespace(db, target)
-
-        return self._erase_found(find, f"the namespace {target!r}")
+        return self._erase_place(self._namespace(checks.name(namespace, "A namespace")), None)
 
     def undo_import(self, id: str) -> Erasure:
         """Remove what an import added, and bring back what it replaced. It can then be imported again."""
@@ -66,66 +108,64 @@ class Erasing(Resolving):
             if id not in {row["id"] for row in registry.imports(db)}:
                 raise NotFound(f"There is no import {id!r}. `memtether imports` lists them.")
             added, said = erasure.from_import(db, id)
-            _bring_back_replaced(writer, set(added))
-            self._delete(writer, added, said)
+            disputes.bring_back_replaced(writer, set(added))
+            with self._deleting(db):
+                erasure.delete(db, added, said)
             erasure.forget_import(db, id)
         return Erasure(len(added), len(said), self._clear_files())
 
-    def _erase_found(self, find: Callable[[Connection], tuple[list[str], list[int]]], what: str) -> Erasure:
+    def _erase_place(self, namespace: str, conversation: str | None) -> Erasure:
         self.principal.require_admin()
         self._prepare()
         self._engine.journal.flush()
         with self._writing() as writer:
-            ids, said = find(writer.db)
+            ids, said = erasure.clear_place(writer.db, namespace, conversation)
             if not ids and not said:
-                raise NotFound(f"There is nothing in {what}. Check its name.")
+                place = f"namespace {namespace!r}" if conversation is None else f"conversation {conversation!r}"
+                raise NotFound(f"There is nothing in the {place}. Check its name.")
             said = list({*said, *erasure.source_messages(writer.db, ids)})
-            self._destroy(writer, ids, said)
-        return Erasure(len(ids), len(said), self._clear_files())
+            texts = self._destroy(writer.db, ids, said, self._eraser(writer.db).place_mark(namespace, conversation))
+        return Erasure(len(ids), len(said), self._clear_files(texts))
 
-    def _may_erase(self, message: Row) -> bool:
-        scope = self._message_scope(None)
-        if not self.principal.may_use(message["namespace"]) or scope.source not in (None, message["source"]):
-            return False
-        return self.principal.admin or bool(message["private"]) == self._is_private
-
-    def _quoting(self, writer: Writer, table: Literal["messages", "memories"], text: str) -> list[Row]:
-        """The rows that repeat a text. The index is masked, so one phone number finds all, and the rows decide."""
-        if len((phrase := writer.index_text(text)).split()) < _QUOTE_WORDS:
-            return []
-        quote, column = Quotes([text]), "text" if table == "messages" else "content"
-        return [row for row in erasure.with_phrase(writer.db, table, phrase) if quote.are_in(row[column])]
-
-    def _repeats(self, writer: Writer, text: str) -> Iterator[str]:
+    def _repeats(self, eraser: Eraser, texts: Sequence[Text]) -> list[str]:
         """What still says an erased text, and was not the caller's to destroy unasked."""
-        for row in filter(self._may_see, self._quoting(writer, "memories", text)):
-            yield f"The memory {row['id']}, which repeats it. Erase that too."
-        for row in filter(self._may_erase, self._quoting(writer, "messages", text)):
-            yield f"The conversation {row['conversation']!r} in the namespace {row['namespace']!r}, which repeats it."
+        places = []
+        for _, text in texts:
+            places += [
+                _memory_named(row, "repeats") for row in eraser.mentioning("memories", text) if self._may_see(row)
+            ]
+            places += [_message_named(row) for row in eraser.mentioning("messages", text) if self._may_erase(row)]
+        places = list(dict.fromkeys(places))
+        more = len(places) - _REPEATS_NAMED
+        return places[:_REPEATS_NAMED] + ([f"{more} more that repeat it. Search for its words."] if more > 0 else [])
 
-    def _destroy(self, writer: Writer, ids: Sequence[str], said: Sequence[int]) -> None:
-        db = writer.db
-        texts = [(row["namespace"], row["text"]) for row in erasure.wordings(db, ids)]
-        texts += [(row["namespace"], row["text"]) for row in messages.by_ids(db, said).values()]
-        erasure.bury(db, (self._tombstone(namespace, text) for namespace, text in texts))
-        self._delete(writer, ids, said, Quotes(self._engine.masked(text) for _, text in texts))
+    def _destroy(self, db: Connection, ids: Sequence[str], said: Sequence[int], *places: str) -> list[Text]:
+        """Delete for good: the same words are not captured again, and no restore brings them back."""
+        eraser = self._eraser(db)
+        marks = [*places, *map(eraser.message_mark, erasure.said(db, said))]
+        with self._deleting(db):
+            texts = eraser.destroy(ids, said)
+        tombstones = {eraser.tombstone(*text) for text in texts}
+        erasure.bury(db, tombstones)
+        erasure_log.append(db, self._engine.database.path, ids, marks, tombstones)
+        return texts
 
-    def _delete(self, writer: Writer, ids: Sequence[str], said: Sequence[int], quotes: Quotes | None = None) -> None:
-        db, may_use = writer.db, self.principal.may_use
+    @contextlib.contextmanager
+    def _deleting(self, db: Connection) -> Iterator[None]:
         labels = registry.labels_stamp(db)
-        erasure.delete(db, ids, said)
-        if quotes:
-            erasure.delete_quotes(db, lambda namespace, text: bool(text and may_use(namespace) and quotes.are_in(text)))
+        yield
         if registry.labels_stamp(db) != labels:  # a scorer that was trained on a label holds its vector
             for scorer in (file for pattern in _SCORERS for file in (self.home / CACHE).glob(pattern)):
                 with explained(scorer):
                     scorer.unlink(missing_ok=True)
         upkeep.mark_unscrubbed(db)
 
-    def _clear_files(self) -> list[str]:
+    def _clear_files(self, erased: Sequence[Text] = ()) -> list[str]:
         """Clear deleted bytes out of the files, and name each place that may still hold them."""
         database, again = self._engine.database, "run `memtether compact`."
         held = [f"The projection in {path}, which could not be rewritten." for path in self._refresh_projections()]
+        own = clean_own_backups(self._engine, erased) if erased else {}
+        held += [f"The backup {path}, which could not be cleaned. {error}" for path, error in own.items() if error]
         try:
             if not self._scrub():
                 held.append(f"{database.path} and its WAL, which another program is reading. Close it and {again}")
@@ -134,19 +174,20 @@ class Erasing(Resolving):
         backups = sorted(path for path in (database.path.parent / BACKUPS).rglob("*") if path.is_file())
         with database.read() as db:
             backups += [path for name in sql.meta_under(db, BACKUP_NOTE) if (path := Path(name)).exists()]
-        return held + [f"The backup {path}." for path in dict.fromkeys(backups)]
+        return held + [f"The backup {path}." for path in dict.fromkeys(backups) if path not in own]
 
 
-def _bring_back_replaced(writer: Writer, leaving: set[str]) -> None:
-    """Restore what these memories replaced, unless a memory that stays has replaced them in turn."""
-    db = writer.db
-    for id in leaving:
-        successor, passed = id, set()
-        while successor in leaving and successor not in passed:
-            passed.add(successor)
-            successor = memories.require(db, successor)["superseded_by"]
-        if successor is None:
-            for conflict in conflicts.won_by(db, id):
-                if conflict["old"] not in leaving and disputes.can_reopen(db, conflict):
-                    disputes.reopen(writer, conflict)
-                    disputes.requeue(db, conflict)
+def _message_ids(id: int | Sequence[int]) -> list[int]:
+    ids = list(id) if isinstance(id, Sequence) else [id]
+    if not 0 < len(ids) <= _MOST_IDS:
+        raise InvalidInput(f"Name from 1 to {_MOST_IDS:,} messages.")
+    return list(dict.fromkeys(checks.count(each, "A message's id", 0, 2**62) for each in ids))
+
+
+def _memory_named(row: Row, relation: str) -> str:
+    return f"The memory {row['id']}, which {relation} it. Erase that too."
+
+
+def _message_named(row: Row) -> str:
+    place = f"in the conversation {shorten(row['conversation'], 60)!r} of the namespace {row['namespace']!r}"
+    return f"The message {row['id']} {place}, which repeats it. `memtether erase --message {row['id']}` erases it."

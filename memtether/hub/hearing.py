@@ -4,19 +4,20 @@ from dataclasses import replace
 
 from memtether import limits
 from memtether.authorship import human_text
-from memtether.capture import asks_to_forget
 from memtether.clock import DAY
 from memtether.conflicts import read_reply
 from memtether.hub import checks
 from memtether.hub.capturing import Incoming
+from memtether.hub.forgetting import Forgetter
 from memtether.hub.searching import Searching
 from memtether.models import UNBELIEVED, Memory
-from memtether.store import Row, conflicts, memories, messages
+from memtether.privacy import WITHHELD
+from memtether.privacy.forget_requests import asks_for_all, asks_to_forget
+from memtether.store import Connection, Row, conflicts, forgetting, memories, messages
 from memtether.store.versions import Writer
 
-_FORGET_RELEVANCE = 0.8
-_JUST_SAID = DAY // 24
-_QUEUE_LOOKED_AT = 1_000
+_JUST_SAID = DAY // 24  # where messages name no conversation, one older than this is of another
+_HITS_LOOKED_AT, _MESSAGES_LOOKED_AT = 20, 200
 
 
 class Hearing(Searching):
@@ -42,10 +43,14 @@ class Hearing(Searching):
         return self._engine.extractor.describe([checks.content(text)])[0].personal
 
     def _incoming(self, text: str, namespace: str, conversation: str) -> Incoming:
-        stored = self._engine.guard.admit(human_text(checks.text(text, "The message")).strip())[0]
-        return Incoming(
-            stored, namespace, checks.text(conversation, "A conversation", limits.NAME_CHARS), self._engine.now()
-        )
+        typed = human_text(checks.text(text, "The message")).strip()
+        stored = self._engine.guard.admit(typed)[0].strip() or (typed and WITHHELD)
+        conversation = checks.text(conversation, "A conversation", limits.NAME_CHARS)
+        thread = self._thread(conversation)
+        return Incoming(stored, namespace, conversation, self._engine.now(), thread=thread, follows=thread)
+
+    def _thread(self, conversation: str) -> str:
+        return self._engine.digest("thread", self.principal.name, conversation)
 
     def _hear(self, incoming: Incoming, previous: Row | None) -> int | None:
         """Act on a message that answers a question or asks to forget. Queue any other, and return its id."""
@@ -54,22 +59,18 @@ class Hearing(Searching):
         with self._engine.database.read() as db:
             if incoming.identity and messages.is_seen(db, incoming.identity):
                 return None
-        subject = asks_to_forget(incoming.text)
-        withdrawn = subject is not None and self._withdraw(subject, incoming)
-        unwanted = [] if subject is None or (withdrawn and not subject) else self._to_forget(subject, incoming)
+        if (subject := asks_to_forget(incoming.text)) is not None:
+            self._forget(subject, incoming)
+            return None
         with self._transaction(durable=incoming.identity is None) as writer:
-            for id in unwanted:
-                if (row := memories.get(writer.db, id)) and self._may_change(row):
-                    self._retire(writer, row, writer.now)
             answered = (
                 previous is not None and previous["asked"] and self._answer(writer, previous["asked"], incoming.text)
             )
-            if not (withdrawn or unwanted or answered or self.settings.extraction.paused):
-                return self._take(writer, incoming)
-            if incoming.identity:
-                messages.first_sight(writer.db, incoming.identity)
-        self._refresh_projections()
-        return None
+            id = None if answered or self.settings.extraction.paused else self._take(writer, incoming)
+            _note_heard(writer, incoming, id)
+        if answered:
+            self._refresh_projections()
+        return id
 
     def _answer(self, writer: Writer, conflict_id: str, reply: str) -> bool:
         conflict = conflicts.get(writer.db, conflict_id)
@@ -82,33 +83,40 @@ class Hearing(Searching):
             self._resolve(writer, conflict, resolution, None)
         return resolution is not None
 
-    def _withdraw(self, subject: str, incoming: Incoming) -> bool:
-        """Drop what a request to forget points at that is still queued, as it is when a hook runs with no model."""
-        self._drain([incoming.namespace, *filter(None, [incoming.personal_namespace])])
-        scope = replace(self._message_scope(incoming.namespace), source=self.principal.name)
-        with self._engine.database.write() as db:
-            last = messages.last_in(db, scope, incoming.conversation, incoming.time - _JUST_SAID)
-            waiting = messages.waiting_live(db, [incoming.namespace], _QUEUE_LOOKED_AT)
-            ids = [
-                row["id"]
-                for row in messages.queued(db, [each["message"] for each in waiting])
-                if (row["source"], row["conversation"]) == (self.principal.name, incoming.conversation)
-                and (subject.casefold() in row["text"].casefold() if subject else row["id"] == last)
-            ]
-            return bool(messages.delete(db, ids))
-
-    def _to_forget(self, subject: str, incoming: Incoming) -> list[str]:
-        """The ids of what "forget that" points at: the best match for its subject, else what was last stored."""
+    def _forget(self, subject: str, incoming: Incoming) -> None:
+        """Act on a request, which may well repeat the words and so is not stored either."""
         namespaces = [incoming.namespace, *filter(None, [incoming.personal_namespace])]
-        if subject:
-            hits = self.search(subject, namespaces, top_k=1, record=False)
-            return [hit.memory.id for hit in hits if hit.relevance >= _FORGET_RELEVANCE]
-        scope = replace(self._message_scope(incoming.namespace), source=self.principal.name)
-        with self._engine.database.read() as db:
-            last = messages.last_in(db, scope, incoming.conversation, incoming.time - _JUST_SAID)
-            if last is not None:
-                rows = memories.from_message(db, last)
-            else:
-                own = replace(self._scope(namespaces), source=self.principal.name)
-                rows = memories.last_written(db, own, incoming.time - _JUST_SAID)
-        return [row["id"] for row in rows if row["status"] == "active"]
+        self._drain(namespaces)
+        hits = self.search(subject, namespaces, _HITS_LOOKED_AT, include_archived=True, record=False) if subject else []
+        self._engine.journal.flush()
+
+        def is_own(row: Row) -> bool:
+            same_person = (row["owner"], row["speaker"]) == (self.principal.owner, incoming.speaker)
+            return same_person and bool(incoming.conversation or row["namespace"] in namespaces)
+
+        with self._transaction() as writer:
+            forgetter = Forgetter(
+                writer,
+                self._eraser(writer.db),
+                owns_memory=lambda row: is_own(row) and self._may_change(row),
+                owns_message=lambda row: is_own(row) and self._may_erase(row),
+            )
+            if subject:
+                scope = replace(self._message_scope(incoming.namespace), source=self.principal.name)
+                recent = messages.last_in(writer.db, scope, incoming.conversation, _MESSAGES_LOOKED_AT)
+                forgetter.named(subject, hits, recent, everything=asks_for_all(incoming.text))
+            elif (last := _last_words(writer.db, incoming)) and last["message"] is not None:
+                forgetter.last_said(last["message"], namespaces)
+            _note_heard(writer, incoming, None)
+        self._refresh_projections()
+
+
+def _last_words(db: Connection, incoming: Incoming) -> Row | None:
+    last = forgetting.last_words(db, incoming.follows)
+    return last if last and (incoming.conversation or incoming.time - last["at"] <= _JUST_SAID) else None
+
+
+def _note_heard(writer: Writer, incoming: Incoming, message: int | None) -> None:
+    if incoming.identity:
+        messages.first_sight(writer.db, incoming.identity)
+    forgetting.note_last_words(writer.db, incoming.thread, message, writer.now)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from memtether.clock import from_micros
 from memtether.hub.base import Namespaces
 from memtether.hub.journal import Trace
-from memtether.hub.searching import CANDIDATES, Found, Searching, on_record
+from memtether.hub.searching import CANDIDATES, Found, Searching
 from memtether.models import Context, Standing
 from memtether.recall import block
 from memtether.recall.matching import Match
@@ -147,7 +147,7 @@ class Injecting(Searching):
         ):
             return []
         latest = messages.latest(db, self._message_scope(scope.namespaces), _LAST_MESSAGES * 3)
-        said = [row for row in latest if on_record(row) and not asks_to_carry_on(row["text"])][:_LAST_MESSAGES]
+        said = [row for row in latest if not asks_to_carry_on(row["text"])][:_LAST_MESSAGES]
         return [
             block.line(
                 "message",

@@ -27,6 +27,10 @@ class Principal:
             return True
         return EVERY_PROJECT in self.namespaces and namespace.startswith(EVERY_PROJECT[:-1])
 
+    def shares(self, namespace: str) -> bool:
+        """Whether what it writes there may be read by other people. Only the home's owner has a namespace alone."""
+        return self.owner is not None or namespace.startswith(EVERY_PROJECT[:-1])
+
     def require_namespace(self, namespace: str) -> None:
         if not self.may_use(namespace):
             own = ", ".join(self.namespaces or ())

@@ -62,14 +62,7 @@ class Reading(Upkeep):
         """The messages that a memory came from, as far as they are still kept and the caller may see them."""
         with self._engine.database.read() as db:
             found = messages.sources_of(db, self._row(db, id)["id"])
-        scope = self._message_scope(None)
-        return [
-            self._message(row)
-            for row in found
-            if self.principal.may_use(row["namespace"])
-            and (scope.private or not row["private"])
-            and scope.source in (None, row["source"])
-        ]
+        return [self._message(row) for row in found if self._may_read(row)]
 
     def namespaces(self) -> list[str]:
         """The namespaces in use that the caller may read, its default first."""

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from memtether import reasons
-from memtether.capture.forgetting import off_the_record
+from memtether.capture.forgetting import asks_to_forget, off_the_record
 from memtether.clock import DAY, When, to_micros
 from memtether.embedding import Vectors, load_reranker
 from memtether.hub import checks
@@ -45,11 +45,6 @@ _STATEMENTS = 60
 _QUESTION_CHARS = 300  # a date in a longer text is part of its story, not a period to search
 
 Found = dict[str, tuple[Row, Match]]  # by memory id
-
-
-def on_record(message: Row) -> bool:
-    """A live message that asks not to be remembered is deleted by capture, and must not be found until then."""
-    return message["import_id"] is not None or not off_the_record(message["text"])
 
 
 def _held_back(row: Row, *, plain: bool) -> HeldBack:
@@ -116,7 +111,7 @@ class Searching(Capturing):
                 ranked = {row["id"]: {"recency": 1 / n} for n, row in enumerate(messages.latest(db, scope, top_k), 1)}
             rows = messages.by_ids(db, ranked)
         trace.finished("search")
-        scored = [(rows[id], parts) for id, parts in ranked.items() if id in rows and on_record(rows[id])]
+        scored = [(rows[id], parts) for id, parts in ranked.items() if id in rows and self._may_read(rows[id])]
         if deep:
             texts = [f"{row['speaker']}: {row['text']}" if row["speaker"] else row["text"] for row, _ in scored]
             for (_, parts), extra in zip(scored, self._read_closely(asked, texts), strict=True):
@@ -183,7 +178,8 @@ class Searching(Capturing):
         engine, settings = self._engine, self.settings
         masked = self._as_asked(text)
         kept = duration_micros(settings.storage.message_retention) != 0 and not settings.extraction.paused
-        trace.values["query"] = masked if kept and not off_the_record(text) else None
+        kept = kept and not off_the_record(text) and asks_to_forget(text) is None
+        trace.values["query"] = masked if kept else None
         embedder = engine.embedder
         model = embedder.name if embedder else None
         speakers = engine.index.speakers(corpus, scope.namespaces, model, scope.private)
@@ -227,6 +223,11 @@ class Searching(Capturing):
         if scope.is_narrow:
             with engine.database.read() as db:
                 allowed &= np.isin(scan.key, documents.keys_in(db, corpus, scope)) | (scan.key < 0)
+        elif scope.reader:
+            with engine.database.read() as db:
+                allowed &= ~np.isin(
+                    scan.key, documents.keys_of_others(db, corpus, scope.namespaces, scope.reader.owner)
+                )
         trace.values["store_size"] = len(scan.key)
         return scan, allowed
 

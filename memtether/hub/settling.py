@@ -47,6 +47,7 @@ class Draft:
     rule: float = 0.0  # the chance that it is meant for every conversation from now on
     conversation: str | None = None  # a digest of the one it was said in
     suggestion: str | None = None  # the id of the suggestion that it makes a memory of
+    personal: bool = False  # about its author, in a namespace that others read
 
     @property
     def segment(self) -> Segment:
@@ -61,6 +62,7 @@ class Draft:
             "owner": self.author.owner,
             "source": self.author.name,
             "private": self.author.private,
+            "personal": self.personal,
             "by_model": self.author.model,
             "standing": self.standing is not None,
             "standing_reason": self.standing,
@@ -90,7 +92,7 @@ def may_meet(draft: Draft, row: Row) -> bool:
         return False
     if author.tags and set(author.tags).isdisjoint(json.loads(row["tags"])):
         return False
-    if row["owner"] != author.owner and row["status"] in UNBELIEVED:
+    if row["owner"] != author.owner and (row["status"] in UNBELIEVED or row["personal"] or draft.personal):
         return False
     if row["owner"] != author.owner and {"i", "my", "me", "我", "我的"} & set(words(draft.content)):
         return False
@@ -223,6 +225,7 @@ class Settlement:
             "stated_at": max(row["stated_at"], draft.stated_at),
             "renewed_at": max(row["renewed_at"], self._renewed_at),
             "pinned": row["pinned"] or draft.pinned,
+            "personal": row["personal"] and (draft.personal or draft.message is not None),  # only a request shares it
             "by_model": draft.author.model,
             "tags": sql.as_list(dict.fromkeys([*json.loads(row["tags"]), *draft.tags])),
             "attributes": sql.as_json(json.loads(row["attributes"]) | draft.attributes),

@@ -14,6 +14,7 @@ from memtether.clock import DAY
 from memtether.embedding import Embedder, Vectors
 from memtether.hub import checks
 from memtether.hub.base import Base, Namespaces
+from memtether.hub.eraser import clean_own_backups
 from memtether.hub.principal import Principal
 from memtether.hub.resealing import reseal_memory, reseal_message
 from memtether.models import MEMORY_TYPES, Memory
@@ -106,9 +107,9 @@ class Upkeep(Base):
         if behind or chores:
             with engine.reporting("housekeeping"), contextlib.suppress(Busy):
                 self._as(_HOUSEKEEPER)._tidy(chores=chores, patience=_READER_PATIENCE)
-        if chores and state["unscrubbed"]:
+        if chores:
             with engine.reporting("clearing erased text"), contextlib.suppress(Busy):
-                self._scrub(_READER_PATIENCE)
+                self._scrub_if_due(_READER_PATIENCE)
         if vectors and (behind or state["unindexed"]) and not engine.worker:
             with engine.reporting("indexing"), contextlib.suppress(Busy):
                 self._embed_missing(_INLINE_INDEX_SECONDS, _READER_PATIENCE)
@@ -123,8 +124,25 @@ class Upkeep(Base):
             state = upkeep.state(db)
         if self._chores_are_due(state, self._engine.now()):
             self._as(_HOUSEKEEPER)._tidy(chores=True, patience=None)
-            if state["unscrubbed"]:
-                self._scrub()
+            self._scrub_if_due(None)
+
+    def _scrub_if_due(self, patience: float | None) -> None:
+        """Finish an interrupted erase, and clear what retention dropped. A rewrite is dear, so that is daily."""
+        with self._engine.database.read() as db:
+            state = upkeep.state(db)
+        retention = duration_micros(self.settings.storage.message_retention)
+        waited = self._engine.now() - int(state["scrubbed_at"] or 0) >= (
+            DAY if retention is None else min(retention, DAY)
+        )
+        if state["unscrubbed"]:
+            self._scrub_backups()
+        if state["unscrubbed"] or (state["dropped"] and waited):
+            self._scrub(patience)
+
+    def _scrub_backups(self) -> None:
+        errors = [error for error in clean_own_backups(self._engine).values() if error]
+        problem = f"Erased text may be left in a backup. Delete it, or mend this: {errors[0]}" if errors else None
+        self._engine.report("cleaning backups", problem)
 
     @property
     def _masking(self) -> str:
@@ -165,7 +183,7 @@ class Upkeep(Base):
         database = self._engine.database
         with database.write(patience=patience) as db:
             upkeep.optimise_keywords(db)
-            mark = sql.meta(db, "unscrubbed")
+            marks = {name: sql.meta(db, name) for name in ("unscrubbed", "dropped")}
         with database.connection() as db:
             # `secure_delete` is not enough: a page that was once rebalanced can keep a stale copy of a row.
             upkeep.vacuum(db)
@@ -173,8 +191,10 @@ class Upkeep(Base):
                 if not upkeep.empty_wal(db):
                     return False
         with database.write() as db:
-            if sql.meta(db, "unscrubbed") == mark:  # else another erase has come in between
-                sql.set_meta(db, "unscrubbed", None)
+            sql.set_meta(db, "scrubbed_at", self._engine.now())
+            for name, mark in marks.items():
+                if sql.meta(db, name) == mark:  # else more was deleted in between
+                    sql.set_meta(db, name, None)
         return True
 
     def _expire(self, writer: Writer) -> None:
@@ -183,6 +203,7 @@ class Upkeep(Base):
             if (ttl := duration_micros(getattr(settings.memory.ttl_policy, type))) is not None:
                 for id in upkeep.unused_since(db, type, now - ttl):
                     writer.change(id, "archived", status="archived")
+        changes = db.total_changes
         for retention, expire in (
             (settings.storage.message_retention, upkeep.expire_messages),
             (settings.memory.suggestion_ttl, upkeep.lapse_suggestions),
@@ -191,6 +212,8 @@ class Upkeep(Base):
         ):
             if (kept := duration_micros(retention)) is not None:
                 expire(db, now - kept)
+        if db.total_changes != changes:
+            upkeep.mark_dropped(db)
         upkeep.trim_changes(db)
         upkeep.log_size(db, now)
         sql.set_meta(db, "tidied_at", now)

@@ -65,6 +65,7 @@ _NOT_A_MEMORY = re.compile(
 
 # "Forget the CSS" steers the task. A request about a memory names the speaker, or the memory.
 _ABOUT_THE_USER = re.compile(r"\b(?:i|me|my|we|our|the fact)\b|[我咱]|[说說]的|关于|關於", re.IGNORECASE)
+_ALL_ABOUT = re.compile(rf"\b(?:{_WHAT_I_SAID}|all|everything|memories) about\b|关于|關於|有关|所有", re.IGNORECASE)
 
 
 def asks_to_forget(text: str) -> str | None:
@@ -85,3 +86,8 @@ def asks_to_forget(text: str) -> str | None:
         return ""
     named = _ABOUT_THE_USER.search(text, found.start("subject")) or re.search(f"{_MEMORY}|{_MEMORY_ZH}", text)
     return _AROUND_SUBJECT.sub("", subject).strip() if named else None
+
+
+def asks_for_all(request: str) -> bool:
+    """Whether a request to forget takes in all that was said on its subject."""
+    return bool(_ALL_ABOUT.search(request))

@@ -73,6 +73,15 @@ def keys_in(db: Connection, corpus: Corpus, scope: Scope) -> list[int]:
     return column(db, f"SELECT rowid FROM {corpus} m WHERE {where}", *parameters)
 
 
+def keys_of_others(db: Connection, corpus: Corpus, namespaces: Iterable[str], owner: str | None) -> list[int]:
+    """What belongs to other people alone. Most homes have none, and the partial indexes find that at once."""
+    tests = ["personal", "status IN ('suggested', 'dismissed')"]
+    if corpus == "messages":
+        tests = ["owner IS NOT NULL" if owner is None else "1"]
+    theirs = "SELECT rowid FROM {} WHERE {} AND namespace IN (SELECT value FROM json_each(?1)) AND owner IS NOT ?2"
+    return column(db, " UNION ".join(theirs.format(corpus, test) for test in tests), as_list(namespaces), owner)
+
+
 def containing(db: Connection, corpus: Corpus, phrase: str, first: int, last: int) -> str:
     """The keys, within a range, of the documents that hold a phrase, joined by commas: far quicker than rows."""
     statement = f"SELECT group_concat(rowid) FROM {corpus}_fts WHERE {corpus}_fts MATCH ? AND rowid BETWEEN ? AND ?"

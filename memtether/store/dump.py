@@ -20,7 +20,7 @@ _OWN_MESSAGE = f"message IN (SELECT id FROM messages WHERE {_OWN})"
 # One namespace's share of each table. Recalls and turns are not here, because their blocks mix namespaces.
 _SHARES = {
     "tombstones": "1",
-    **dict.fromkeys(("memories", "messages", "conflicts", "imports", "conflict_log"), _OWN),
+    **dict.fromkeys(("memories", "messages", "forgotten_messages", "conflicts", "imports", "conflict_log"), _OWN),
     **dict.fromkeys(("memory_versions", "q_log", "edit_log"), _OWN_MEMORY),
     **dict.fromkeys(("capture_queue", "capture_labels", "capture_log"), _OWN_MESSAGE),
     "memory_sources": f"{_OWN_MEMORY} AND {_OWN_MESSAGE}",
@@ -63,7 +63,8 @@ def count_memories(db: Connection, namespace: str | None) -> int:
 
 
 def is_empty(db: Connection) -> bool:
-    return not any(scalar(db, f"SELECT 1 FROM {table} LIMIT 1") for table in ("memories", "messages", "tombstones"))
+    tables = ("memories", "messages", "forgotten_messages", "tombstones")
+    return not any(scalar(db, f"SELECT 1 FROM {table} LIMIT 1") for table in tables)
 
 
 def restore(db: Connection, records: Iterable[tuple[str, dict[str, Any]]]) -> dict[str, int]:

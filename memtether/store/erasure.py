@@ -1,9 +1,28 @@
 """Finding and deleting every trace of a text. The delete triggers take versions, vectors and index entries along."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Literal
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
 
-from memtether.store.sql import EACH, Connection, Row, as_list, column, one, quoted, rows
+from memtether.store.forgetting import MESSAGE_COLUMNS
+from memtether.store.sql import EACH, Connection, Row, as_list, column, meta, one, quoted, rows
+
+_SAID = f"(SELECT {MESSAGE_COLUMNS} FROM messages UNION ALL SELECT {MESSAGE_COLUMNS} FROM forgotten_messages)"
+_SOURCES = """(SELECT memory, message FROM memory_sources
+    UNION ALL SELECT value, said.id FROM forgotten_messages said, json_each(said.memories))"""
+
+Quoting = Callable[[str, str | None], bool]  # whether a logged text, in its namespace, quotes an erased one
+
+
+class Living(NamedTuple):
+    """What a database holds, for telling which rows only a copy of it still has."""
+
+    memories: set[str]
+    messages: set[tuple[int, int]]  # an id can be given again after a restore, so each has its time
+    tombstones: set[str]
+    salt: str | None
+
+    def has(self, message: Row) -> bool:
+        return (message["id"], message["created_at"]) in self.messages
 
 
 def bury(db: Connection, digests: Iterable[str]) -> None:
@@ -18,31 +37,65 @@ def is_buried(db: Connection, digest: str) -> bool:
     return one(db, "SELECT 1 FROM tombstones WHERE digest = ?", digest) is not None
 
 
+def tombstones(db: Connection) -> set[str]:
+    return set(column(db, "SELECT digest FROM tombstones"))
+
+
 def wordings(db: Connection, memories: Sequence[str]) -> list[Row]:
-    """Each (namespace, text) that these memories ever had."""
-    statement = f"""SELECT DISTINCT namespace, coalesce(v.content, m.content) AS text
+    """Each (id, namespace, text) that these memories ever had."""
+    statement = f"""SELECT DISTINCT m.id, namespace, coalesce(v.content, m.content) AS text
         FROM memories m LEFT JOIN memory_versions v ON v.memory = m.id WHERE m.id IN {EACH}"""
     return rows(db, statement, as_list(memories))
 
 
+def said(db: Connection, messages: Sequence[int]) -> list[Row]:
+    """These messages, forgotten or not."""
+    return rows(db, f"SELECT * FROM {_SAID} WHERE id IN {EACH}", as_list(messages))
+
+
+def every_message(db: Connection) -> Iterator[Row]:
+    return db.execute(f"SELECT * FROM {_SAID}")
+
+
+def living(db: Connection) -> Living:
+    messages = {(id, created_at) for id, created_at in db.execute(f"SELECT id, created_at FROM {_SAID}")}
+    return Living(set(column(db, "SELECT id FROM memories")), messages, tombstones(db), meta(db, "salt"))
+
+
 def source_messages(db: Connection, memories: Sequence[str]) -> list[int]:
-    return column(db, f"SELECT DISTINCT message FROM memory_sources WHERE memory IN {EACH}", as_list(memories))
+    return column(db, f"SELECT DISTINCT message FROM {_SOURCES} WHERE memory IN {EACH}", as_list(memories))
 
 
-def in_namespace(db: Connection, namespace: str) -> tuple[list[str], list[int]]:
-    return (
-        column(db, "SELECT id FROM memories WHERE namespace = ?", namespace),
-        column(db, "SELECT id FROM messages WHERE namespace = ?", namespace),
-    )
-
-
-def in_conversation(db: Connection, namespace: str, conversation: str) -> tuple[list[str], list[int]]:
-    """A conversation's messages, and the memories that were said nowhere else."""
-    messages = column(db, "SELECT id FROM messages WHERE namespace = ? AND conversation = ?", namespace, conversation)
-    statement = """SELECT memory FROM memory_sources
-        WHERE memory IN (SELECT memory FROM memory_sources WHERE message IN (SELECT value FROM json_each(?1)))
+def stated_only_in(db: Connection, messages: Sequence[int]) -> list[str]:
+    statement = f"""SELECT memory FROM {_SOURCES}
+        WHERE memory IN (SELECT memory FROM {_SOURCES} WHERE message IN (SELECT value FROM json_each(?1)))
+            AND memory IN (SELECT id FROM memories)
         GROUP BY memory HAVING min(message IN (SELECT value FROM json_each(?1)))"""
-    return column(db, statement, as_list(messages)), messages
+    return column(db, statement, as_list(messages))
+
+
+def unbelieved_from(db: Connection, messages: Sequence[int]) -> list[str]:
+    """The suggestions, open or dismissed, that rest on these messages alone."""
+    statement = f"SELECT id FROM memories WHERE id IN {EACH} AND status IN ('suggested', 'dismissed')"
+    return column(db, statement, as_list(stated_only_in(db, messages)))
+
+
+def places(db: Connection) -> list[Row]:
+    """Each (namespace, conversation), and each namespace with None for all of it."""
+    statement = f"""SELECT namespace, conversation FROM {_SAID} UNION SELECT namespace, NULL FROM {_SAID}
+        UNION SELECT namespace, NULL FROM memories UNION SELECT namespace, NULL FROM recall_log"""
+    return rows(db, statement)
+
+
+def clear_place(db: Connection, namespace: str, conversation: str | None) -> tuple[list[str], list[int]]:
+    """The messages of a conversation and the memories said nowhere else, or all of a namespace, whose logs go now."""
+    statement = f"SELECT id FROM {_SAID} WHERE namespace = ? AND conversation = coalesce(?, conversation)"
+    messages = column(db, statement, namespace, conversation)
+    if conversation is not None:
+        return stated_only_in(db, messages), messages
+    for table in ("recall_log", "capture_log", "conflict_log", "capture_labels", "imports"):
+        db.execute(f"DELETE FROM {table} WHERE namespace = ?", (namespace,))
+    return column(db, "SELECT id FROM memories WHERE namespace = ?", namespace), messages
 
 
 def from_import(db: Connection, id: str) -> tuple[list[str], list[int]]:
@@ -50,7 +103,7 @@ def from_import(db: Connection, id: str) -> tuple[list[str], list[int]]:
     elsewhere = "SELECT memory FROM memory_sources JOIN messages s ON s.id = message WHERE s.import_id IS NOT ?1"
     return (
         column(db, f"SELECT id FROM memories WHERE import_id = ?1 AND id NOT IN ({elsewhere})", id),
-        column(db, "SELECT id FROM messages WHERE import_id = ?", id),
+        column(db, f"SELECT id FROM {_SAID} WHERE import_id = ?", id),
     )
 
 
@@ -60,6 +113,12 @@ def forget_import(db: Connection, id: str) -> None:
 
 
 def delete(db: Connection, memories: Sequence[str], messages: Sequence[int]) -> None:
+    delete_from_reach(db, memories, messages)
+    db.execute(f"DELETE FROM forgotten_messages WHERE id IN {EACH}", (as_list(messages),))
+
+
+def delete_from_reach(db: Connection, memories: Sequence[str], messages: Sequence[int]) -> None:
+    """As `delete`, but a message's forgotten copy stays."""
     memory_ids, message_ids = (as_list(memories),), (as_list(messages),)
     db.execute(f"DELETE FROM memories WHERE id IN {EACH}", memory_ids)
     db.execute(f"UPDATE memories SET superseded_by = NULL WHERE superseded_by IN {EACH}", memory_ids)
@@ -74,17 +133,24 @@ def delete(db: Connection, memories: Sequence[str], messages: Sequence[int]) -> 
 
 
 def with_phrase(db: Connection, table: Literal["messages", "memories"], phrase: str) -> list[Row]:
-    """The rows whose indexed words include a phrase."""
+    """The rows whose indexed words include a phrase, and any forgotten message, since those are not indexed."""
     matches = f"SELECT rowid FROM {table}_fts WHERE {table}_fts MATCH ?"
-    return rows(db, f"SELECT * FROM {table} WHERE rowid IN ({matches})", quoted(phrase))
+    found = rows(db, f"SELECT * FROM {table} WHERE rowid IN ({matches})", quoted(phrase))
+    return found + rows(db, "SELECT * FROM forgotten_messages") if table == "messages" else found
 
 
-def delete_quotes(db: Connection, quotes: Callable[[str, str | None], bool]) -> None:
-    """Delete the logged queries, labels and blocks that quote an erased text. `quotes` is given their namespace too."""
-    db.create_function("quotes", 2, quotes)
+def delete_quotes(db: Connection, quotes: Quoting) -> None:
+    """Delete the logged queries, labels and blocks that quote an erased text."""
+    blank_blocks(db, [], quotes)
     db.execute("DELETE FROM recall_log WHERE quotes(namespace, query) OR quotes(namespace, block)")
     db.execute("DELETE FROM capture_labels WHERE quotes(namespace, text)")
-    _blank_turns(db, column(db, "SELECT id FROM turns WHERE block != '' AND quotes(namespace, block)"))
+
+
+def blank_blocks(db: Connection, memories: Sequence[str], quotes: Quoting) -> None:
+    """Empty the blocks that would replay one of these memories, or a quoted text, to a model."""
+    db.create_function("quotes", 2, quotes)
+    blank_turns(db, column(db, f"SELECT turn FROM turn_memories WHERE memory IN {EACH}", as_list(memories)))
+    blank_turns(db, column(db, "SELECT id FROM turns WHERE block != '' AND quotes(namespace, block)"))
 
 
 def delete_copies(db: Connection, memory: str) -> None:
@@ -93,15 +159,10 @@ def delete_copies(db: Connection, memory: str) -> None:
     said_in = "SELECT message FROM memory_sources WHERE memory = ?"
     db.execute(f"DELETE FROM recall_log WHERE id IN (SELECT recall FROM turns WHERE message IN ({said_in}))", (memory,))
     db.execute(f"DELETE FROM capture_labels WHERE message IN ({said_in})", (memory,))
-    _blank_turns(db, column(db, "SELECT turn FROM turn_memories WHERE memory = ?", memory))
+    blank_turns(db, column(db, "SELECT turn FROM turn_memories WHERE memory = ?", memory))
 
 
-def _blank_turns(db: Connection, ids: Sequence[int]) -> None:
+def blank_turns(db: Connection, ids: Sequence[int]) -> None:
     turns = (as_list(ids),)
     db.execute(f"DELETE FROM turn_memories WHERE turn IN {EACH}", turns)
     db.execute(f"UPDATE turns SET block = '', tokens = 0, erased = 1 WHERE id IN {EACH}", turns)
-
-
-def delete_logs_of(db: Connection, namespace: str) -> None:
-    for table in ("recall_log", "capture_log", "conflict_log", "capture_labels", "imports"):
-        db.execute(f"DELETE FROM {table} WHERE namespace = ?", (namespace,))

@@ -135,15 +135,6 @@ def from_message(db: Connection, message: int) -> list[Row]:
     )
 
 
-def last_written(db: Connection, scope: Scope, since: int) -> list[Row]:
-    """The active memories that came with the latest write, if it was recent."""
-    where, parameters = scope.where()
-    statement = f"""{_PRESENT} JOIN (SELECT memory, id AS edit FROM edit_log
-            WHERE at >= ? AND action IN ('created', 'confirmed') ORDER BY id DESC LIMIT 100) ON memory = m.id
-        WHERE {where} AND status = 'active' ORDER BY edit DESC LIMIT 1"""
-    return rows(db, statement, since, *parameters)
-
-
 def last_key(db: Connection) -> int:
     return int(scalar(db, "SELECT coalesce(max(key), 0) FROM memories"))
 

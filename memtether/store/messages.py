@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from memtether.store.scope import Scope
-from memtether.store.sql import EACH, Connection, Row, as_list, column, one, rows, scalar
+from memtether.store.sql import EACH, Connection, Row, as_list, column, one, rows
 
 _TYPED_AGAIN_CHARS = 200
 
@@ -42,12 +42,11 @@ def latest(db: Connection, scope: Scope, limit: int) -> list[Row]:
     return rows(db, f"SELECT * FROM messages m WHERE {where} ORDER BY time DESC, id DESC LIMIT ?", *parameters, limit)
 
 
-def last_in(db: Connection, scope: Scope, conversation: str, since: int) -> int | None:
-    """The id of a conversation's last message, if it is recent."""
+def last_in(db: Connection, scope: Scope, conversation: str, limit: int) -> list[Row]:
+    """A conversation's last messages, latest first."""
     where, parameters = scope.where()
-    statement = f"SELECT max(id) FROM messages m WHERE {where} AND conversation = ? AND created_at >= ?"
-    found: int | None = scalar(db, statement, *parameters, conversation, since)
-    return found
+    statement = f"SELECT * FROM messages m WHERE {where} AND conversation = ? ORDER BY id DESC LIMIT ?"
+    return rows(db, statement, *parameters, conversation, limit)
 
 
 def delete(db: Connection, ids: Iterable[int]) -> int:

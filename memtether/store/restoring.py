@@ -4,10 +4,11 @@ import contextlib
 import logging
 import sqlite3
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from memtether.errors import InvalidInput, StorageError
-from memtether.store import migrate, registry, sql
+from memtether.store import erasure, migrate, registry, sql, upkeep
 from memtether.store.database import Database, explained
 from memtether.store.sql import Connection
 
@@ -15,8 +16,11 @@ log = logging.getLogger(__name__)
 
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
+# Given the copy that is about to be put back and what the live file holds, it says whether it deleted anything.
+EraseAgain = Callable[[Connection, erasure.Living | None], bool]
 
-def restore(backup: Path, target: Path, timeout: float) -> Path | None:
+
+def restore(backup: Path, target: Path, timeout: float, erase_again: EraseAgain) -> Path | None:
     """Replace a database's contents in one transaction, and return where its former contents were put."""
     if not backup.is_file() or (target.exists() and backup.samefile(target)):
         raise InvalidInput(f"{backup} is not a backup. Name a file made by `memtether backup`.")
@@ -33,25 +37,30 @@ def restore(backup: Path, target: Path, timeout: float) -> Path | None:
             with staged.write() as source:
                 sql.set_meta(source, "generation", sql.new_id())  # tells running processes to drop their caches
                 sql.set_meta(source, f"{migrate.BACKUP_NOTE}{backup.absolute()}", backup.absolute())
-                _carry_over(db, source)
+                if erased := erase_again(source, _carry_over(db, source)):
+                    upkeep.optimise_keywords(source)
             with staged.connection() as source:
+                if erased:
+                    upkeep.vacuum(source)  # before the copy, so that the live file never holds it again
                 source.backup(db)
     return previous if kept else None
 
 
-def _carry_over(live: Connection, staged: Connection) -> None:
+def _carry_over(live: Connection, staged: Connection) -> erasure.Living | None:
     """Keep today's tokens, so that none that was revoked works again, and the list of backups."""
     try:
         tokens, backups = registry.tokens(live), sql.meta_under(live, migrate.BACKUP_NOTE)
+        living = erasure.living(live)
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorcode & 0xFF not in _DAMAGED:
             raise
         log.warning("The damaged file's tokens are lost, and the backup's apply. Check `memtether token list`.")
-        return
+        return None
     for token in tokens:
         registry.replace_token(staged, token)
     for path in backups:
         sql.set_meta(staged, f"{migrate.BACKUP_NOTE}{path}", path)
+    return living
 
 
 def _staged(backup: Path, scratch: Path) -> Database:

@@ -4,6 +4,16 @@ from dataclasses import dataclass
 
 from memtether.store.sql import EACH, as_list
 
+# Whose these are decides who reads them. Any other memory is read by all who have its namespace.
+_OWNERS_ALONE = "(m.personal OR m.status IN ('suggested', 'dismissed'))"
+
+
+@dataclass(frozen=True, slots=True)
+class Reader:
+    """The person behind a client. The home's owner's own clients name none."""
+
+    owner: str | None
+
 
 @dataclass(frozen=True, slots=True)
 class Scope:
@@ -15,6 +25,8 @@ class Scope:
     tag_sets: tuple[tuple[str, ...], ...] = ()  # a memory needs one tag from each set
     owner: str | None = None
     source: str | None = None
+    reader: Reader | None = None  # None is the home's owner, who reads everyone's
+    of_messages: bool = False
 
     @property
     def is_narrow(self) -> bool:
@@ -34,4 +46,8 @@ class Scope:
             tests.append(("m.owner = ?", self.owner))
         if self.source is not None:
             tests.append(("m.source = ?", self.source))
+        if self.reader and self.of_messages:
+            tests.append(("m.owner IS ?", self.reader.owner))
+        elif self.reader:
+            tests.append((f"m.forgotten_at IS NULL AND (m.owner IS ? OR NOT {_OWNERS_ALONE})", self.reader.owner))
         return " AND ".join(test for test, _ in tests), [value for _, value in tests]

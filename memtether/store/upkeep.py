@@ -3,16 +3,33 @@
 from collections.abc import Callable
 
 from memtether.store.documents import CORPORA
+from memtether.store.erasure import blank_turns
 from memtether.store.sql import Connection, Row, column, new_id, rows, scalar, set_meta
 
 _LOGS = ("capture_log", "conflict_log", "recall_log", "q_log", "edit_log")
-_LOGGED_TEXTS = (("recall_log", "query"), ("recall_log", "block"), ("turns", "block"), ("capture_labels", "text"))
+_LOGGED_TEXTS = (
+    ("recall_log", "query"),
+    ("recall_log", "block"),
+    ("turns", "block"),
+    ("capture_labels", "text"),
+    ("forgotten_messages", "text"),
+)
 _CHANGES_KEPT = 10_000
 
 
 def state(db: Connection) -> Row:
     """In one cheap read, all that tells whether anything needs doing."""
-    names = ("recorded_at", "tidied_at", "tidied_with", "model", "masking", "generation", "unscrubbed")
+    names = (
+        "recorded_at",
+        "tidied_at",
+        "tidied_with",
+        "model",
+        "masking",
+        "generation",
+        "unscrubbed",
+        "dropped",
+        "scrubbed_at",
+    )
     return rows(
         db,
         f"""SELECT {", ".join(f"(SELECT value FROM meta WHERE name = '{name}') AS {name}" for name in names)},
@@ -56,7 +73,12 @@ def every(db: Connection, table: str, *columns: str) -> list[Row]:
 
 def holds_mark(db: Connection, mark: str) -> bool:
     """Whether any stored text contains this."""
-    places = (("memory_versions", "content"), ("memories", "attributes"), ("messages", "text"))
+    places = (
+        ("memory_versions", "content"),
+        ("memories", "attributes"),
+        ("messages", "text"),
+        ("forgotten_messages", "text"),
+    )
     return any(scalar(db, f"SELECT 1 FROM {table} WHERE instr({name}, ?)", mark) for table, name in places)
 
 
@@ -68,10 +90,14 @@ def rewrite_logs(db: Connection, rewritten: Callable[[str], str]) -> None:
 
 
 def expire_messages(db: Connection, cutoff: int) -> None:
-    """Drop live messages, and the copies of them that the recall log holds as queries."""
+    """Drop live messages, and the copies of them that logged queries and blocks hold."""
     queued = "SELECT message FROM capture_queue WHERE NOT awaits_model"
     db.execute(f"DELETE FROM messages WHERE import_id IS NULL AND created_at <= ? AND id NOT IN ({queued})", (cutoff,))
+    db.execute("DELETE FROM forgotten_messages WHERE import_id IS NULL AND created_at <= ?", (cutoff,))
     db.execute("UPDATE recall_log SET query = NULL WHERE at <= ? AND query IS NOT NULL", (cutoff,))
+    quoting = "at <= ? AND instr(block, '- [message, ')"
+    db.execute(f"UPDATE recall_log SET block = '' WHERE {quoting}", (cutoff,))
+    blank_turns(db, column(db, f"SELECT id FROM turns WHERE {quoting}", cutoff))
 
 
 def expire_logs(db: Connection, cutoff: int) -> None:
@@ -83,6 +109,7 @@ def expire_turns(db: Connection, cutoff: int) -> None:
     """Whole conversations go together, so that none is left with half of its blocks."""
     idle = "SELECT conversation FROM turns GROUP BY conversation HAVING max(at) <= ?"
     db.execute(f"DELETE FROM turns WHERE conversation IN ({idle})", (cutoff,))
+    db.execute("DELETE FROM last_words WHERE at <= ?", (cutoff,))
 
 
 def trim_changes(db: Connection) -> None:
@@ -104,6 +131,11 @@ def log_size(db: Connection, now: int) -> None:
 def mark_unscrubbed(db: Connection) -> None:
     """Note that deleted text may linger in the file, so that housekeeping clears it even after a crash."""
     set_meta(db, "unscrubbed", new_id())
+
+
+def mark_dropped(db: Connection) -> None:
+    """As `mark_unscrubbed`, for text that goes as a matter of course, and can wait for a daily rewrite."""
+    set_meta(db, "dropped", new_id())
 
 
 def optimise_keywords(db: Connection) -> None:

@@ -1,5 +1,6 @@
 import pytest
 
+from memtether.capture.forgetting import fit
 from memtether.privacy.forget_requests import asks_to_forget
 
 
@@ -62,3 +63,38 @@ def test_a_request_to_forget(text, subject):
 )
 def test_not_a_request_to_forget(text):
     assert asks_to_forget(text) is None
+
+
+@pytest.mark.parametrize(
+    ("subject", "statement", "expected"),
+    [
+        ("my shellfish allergy", "I am allergic to shellfish.", "whole"),
+        ("my shellfish allergy", "Allergic to shellfish", "whole"),
+        ("my shellfish allergy", "The user has a shellfish allergy", "whole"),
+        ("my shellfish allergy", "My doctor says I have a shellfish allergy", "whole"),
+        ("my shellfish allergy", "My sister is allergic to shellfish.", None),
+        ("my shellfish allergy", "I have a cousin who is allergic to shellfish", None),
+        ("my shellfish allergy", "My landlady has a shellfish allergy", None),
+        ("my shellfish allergy", "Ines is allergic to shellfish", None),
+        ("my shellfish allergy", "I am allergic to peanuts.", None),
+        ("my sister's allergy", "My sister is allergic to shellfish.", "whole"),
+        ("my sister's allergy", "I am allergic to shellfish.", None),
+        ("my name", "My dog's name is Rex", None),
+        ("my address", "My home address is in Leith", "partly"),
+        ("my address", "The server address is 10.0.0.4", None),
+        ("my job", "I work as a vet", "by meaning"),
+        ("my coffee preference", "I take my coffee black", "partly"),
+        ("my blood type", "My blood pressure is high", None),
+        ("I live in Oslo", "I live in Bergen", None),
+        ("I live in Oslo", "I'm living in Oslo now", "whole"),
+        ("I eat meat", "I don't eat meat", None),
+        ("the desk is oak", "The desk is oak", "whole"),
+        ("我的海鲜过敏", "我对海鲜过敏", "whole"),
+        ("我的海鲜过敏", "我妹妹对海鲜过敏", None),
+        ("我的海鲜过敏", "小王对海鲜过敏", None),
+        ("我对海鲜过敏", "我对花生过敏", None),
+        ("我住在北京", "我住在北京朝阳区", "whole"),
+    ],
+)
+def test_a_subject_names_only_that_persons_statement_on_it(subject, statement, expected):
+    assert fit(subject, statement) == expected

@@ -154,3 +154,50 @@ def test_a_tokens_erase_leaves_other_namespaces_logs_alone(keyword_hub):
     laptop = keyword_hub.authenticate(keyword_hub.create_token("laptop")[1])
     laptop.erase(laptop.remember("The kettle is copper").id)
     assert keyword_hub.replay(["1"])[0].text == block != ""
+
+
+@pytest.mark.parametrize(
+    ("content", "again", "word"),
+    [
+        ("我有抑郁症", "我有抑郁症可以喝酒吗？", "抑郁症"),
+        ("我怀孕了", "我怀孕了，能喝咖啡吗？", "怀孕"),
+        ("I'm HIV+", "i’m hiv+, ok?", "hiv+"),
+    ],
+)
+def test_a_short_sentence_is_erased_where_it_was_said_again(keyword_hub, holders, content, again, word):
+    memory = keyword_hub.remember(content)
+    keyword_hub.turn(again, key="1", conversation="chat")
+    keyword_hub.search_messages(again)
+    assert (keyword_hub.erase(memory.id).still_held_by, holders(word)) == ([], [])
+
+
+def test_a_message_that_may_repeat_it_by_chance_is_named_and_can_be_erased(keyword_hub, holders):
+    memory = keyword_hub.remember("Quetzalcoatl")
+    keyword_hub.observe("Who was Quetzalcoatl?")
+    (hit,) = keyword_hub.search_messages("Quetzalcoatl")
+    (place,) = keyword_hub.erase(memory.id).still_held_by
+    assert f"--message {hit.message.id}" in place
+    with pytest.raises(NotFound):
+        keyword_hub.erase_messages([hit.message.id, 999])
+    assert (keyword_hub.erase_messages(hit.message.id).messages, holders("Quetzalcoatl")) == (1, [])
+
+
+def test_erasing_a_message_takes_its_suggestion_and_names_its_memory(keyword_hub, holders):
+    keyword_hub.configure({"memory.suggestion_threshold": 0.01})
+    (memory,) = keyword_hub.observe(SAID)
+    keyword_hub.configure({"memory.confidence_threshold": 1})
+    keyword_hub.observe("I live in Xochimilco.")
+    ids = [keyword_hub.sources(each.id)[0].id for each in (memory, *keyword_hub.suggestions())]
+    erased = keyword_hub.erase_messages(ids)
+    assert (erased.memories, erased.messages, holders("Xochimilco")) == (1, 2, [])
+    assert memory.id in erased.still_held_by[0] and keyword_hub.get(memory.id)
+
+
+@pytest.mark.parametrize("forgotten", [False, True])
+def test_housekeeping_clears_a_message_past_its_retention_out_of_the_file(keyword_hub, clock, holders, forgotten):
+    for number, text in enumerate(["Is Xochimilco far?", "forget that" if forgotten else "continue where we left off"]):
+        keyword_hub.turn(text, key=str(number), conversation="chat")
+        keyword_hub.capture_pending()
+    assert holders("Xochimilco")
+    clock.advance(days=181)
+    assert (keyword_hub.memories(), holders("Xochimilco")) == ([], [])

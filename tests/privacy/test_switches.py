@@ -1,5 +1,3 @@
-import pytest
-
 from memtether import Hub
 
 
@@ -22,29 +20,6 @@ def test_a_turn_from_a_pause_is_not_stored_when_it_is_resent(keyword_hub, holder
         switch()
         keyword_hub.turn("Remember that my parrot is Quetzalcoatl.", key="1", conversation="chat")
     assert holders("Quetzalcoatl") == []
-
-
-@pytest.mark.parametrize(
-    ("said", "forget"),
-    [
-        ("Remember that I play the oboe.", "forget that"),
-        ("Remember that I play the oboe.", "Forget that I play the oboe"),
-        ("记住，我对花生过敏。", "忘掉"),
-    ],
-)
-def test_forget_that_retires_the_memory(hub, clock, said, forget):
-    kept, chat = hub.remember("The kettle is copper"), hub.as_client("chat")
-    chat.turn(said, key="1", conversation="chat")
-    clock.advance(minutes=1)
-    assert {hit.memory.id for hit in chat.turn(forget, key="2", conversation="chat").hits} <= {kept.id}
-    assert hub.memories() == [kept]
-    assert len(hub.memories(valid_at=kept.valid_from)) == 2
-
-
-def test_forget_that_spares_another_clients_memory(keyword_hub):
-    keyword_hub.as_client("first").observe("Remember that I play the oboe.")
-    keyword_hub.as_client("second").observe("forget that")
-    assert len(keyword_hub.memories()) == 1
 
 
 def test_with_no_retention_a_message_is_gone_once_judged(keyword_hub, holders):

@@ -43,6 +43,7 @@ CHANGES = {
         {"id": "$conflict", "resolution": "keep_new"},
     ),
     "undo": ("undo", "POST /conflicts/{id}/undo", None, {"id": "$conflict"}),
+    "erase messages": (None, "POST /erase/messages", None, {"ids": "$messages"}),
     "resolve all": ("resolve_all", "POST /conflicts/resolve", None, {"ids": "$conflicts", "resolution": "keep_new"}),
 }
 ADDITIONS = {
@@ -58,6 +59,8 @@ ADMIN = {
     "imports": ("imports", "GET /imports", None, {}),
     "erase namespace": ("erase_namespace", "POST /erase/namespace", None, {"namespace": "$namespace"}),
     "erase conversation": ("erase_conversation", "POST /erase/conversation", None, {"conversation": ""}),
+    "forgotten": ("forgotten", "GET /forgotten", None, {}),
+    "erase forgotten": ("erase_forgotten", "POST /erase/forgotten", None, {}),
     "export": (None, "GET /export", None, {}),
     "backup": (None, "POST /backup", None, {}),
     "configure": (None, "PATCH /config", None, {"privacy.mask_contacts": False}),
@@ -69,6 +72,8 @@ LIMITS = {
     "tag": ({"tags": ["open"]}, {"tags": ["closed"]}),
     "type": ({"types": ["decision"]}, {}),
     "private": ({}, {"private": True}),
+    "owner": ({"owner": "ann"}, {"owner": "bob"}),
+    "no-owner": ({}, {"owner": "bob"}),
 }
 DOORS = ("hub", "sdk", "rest", "mcp over http", "mcp over stdio")
 
@@ -89,11 +94,15 @@ class Echo(BaseHTTPRequestHandler):
 def plant(hub, secret, namespace, word, type="fact"):
     """A memory with a message behind it and a conflict on it."""
     author = hub.authenticate(secret)
-    (memory,) = author.observe(f"Remember that the {word} release ships on Monday.", namespace)
+    said = f"the {word} release ships on Monday."
+    if author.principal.owner:
+        author.remember(said, namespace=namespace, personal=True)
+    (memory,) = author.observe(f"Remember that {said}", namespace)
     hub.update(memory.id, type=type)
     newer = author.as_client().correct(memory.id, f"The {word} release ships on Friday.")
     (conflict,) = [each.id for each in hub.conflicts(namespace) if each.new.id == newer.id]
-    return {"$namespace": namespace, "$memory": memory.id, "$conflict": conflict, "$conflicts": [conflict]}
+    found = {"$namespace": namespace, "$memory": memory.id, "$messages": [hub.sources(memory.id)[0].id]}
+    return found | {"$conflict": conflict, "$conflicts": [conflict]}
 
 
 @pytest.fixture(scope="module")
@@ -187,6 +196,35 @@ def test_what_is_hidden_from_a_token_is_hidden_at_every_door(world, door, limit)
     own = door(case.token, READS, case.visible)
     assert [name for name, refused, text in own if refused or "zebra" in text] == []
     assert {"search", "history", "conflicts"} <= {name for name, _, text in own if "otter" in text}
+
+
+@pytest.fixture(scope="module")
+def team(world):
+    """A project that two people share. One has stated a memory there, asked a question and made a suggestion."""
+    hub, tokens = world.hub, {}
+    for name, owner in (("author", "bob"), ("same person", "bob"), ("teammate", "ann"), ("home's owner", None)):
+        tokens[name] = hub.create_token(name, namespaces=["project:shop"], owner=owner)[1]
+    author = hub.authenticate(tokens["author"])
+    (memory,) = author.observe("Does the zebra mind? Remember that the otter release ships on Monday.")
+    hub.configure({"memory.confidence_threshold": 1, "memory.suggestion_threshold": 0.01})
+    author.observe("The zebra release ships from the main branch.")
+    hub.revert_config()
+    (suggestion,) = author.suggestions()
+    values = {"$namespace": "project:shop", "$memory": memory.id, "$messages": [hub.sources(memory.id)[0].id]}
+    return SimpleNamespace(tokens=tokens, memory=values, suggestion=values | {"$memory": suggestion.id})
+
+
+@pytest.mark.parametrize("reader", ["teammate", "home's owner"])
+def test_a_team_shares_memories_but_no_messages_or_suggestions(world, team, door, reader):
+    reads = READS | {"carry on": ("context", "POST /context", None, {"text": "continue where we left off"})}
+    own = {name for name, _, text in door(team.tokens["same person"], reads, team.memory) if "zebra" in text}
+    assert {"messages", "search"} <= own
+    outcomes = door(team.tokens[reader], reads, team.memory)
+    assert {"search", "history"} <= {name for name, _, text in outcomes if "otter" in text}
+    outcomes += door(team.tokens[reader], reads, team.suggestion)
+    assert [name for name, _, text in outcomes if "zebra" in text] == []
+    changes = {name: each for name, each in CHANGES.items() if "conflict" not in str(each[-1])}
+    assert went_through(door(team.tokens[reader], changes, team.suggestion)) == []
 
 
 def test_another_namespace_is_refused_and_never_redirected(world, door):

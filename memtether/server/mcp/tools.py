@@ -58,8 +58,9 @@ class Remember(Tool):
         place.require_unpaused()
         content = without_envelope(self.content)
         namespace = self.namespace or place.to_write(content, self.about)
+        times, personal = (self.valid_from, self.valid_to), None if self.about is None else self.about == "person"
         memory = place.hub.remember(
-            content, self.type, namespace, _MODEL_CONFIDENCE, self.valid_from, self.valid_to, tags=self.tags or ()
+            content, self.type, namespace, _MODEL_CONFIDENCE, *times, tags=self.tags or (), personal=personal
         )
         if conflicts := _conflicts_on(place, [memory]):
             return f"Stored, but it has not replaced what it contradicts. {ask_the_user(conflicts)}"

@@ -27,6 +27,7 @@ class Statement(Arguments):
     attributes: Attributes | None = None
     owner: str | None = None
     pinned: bool = False
+    personal: bool | None = Field(None, description="Whether teammates are kept from it. Left out, it is inferred.")
 
 
 class ChatMessage(Arguments):

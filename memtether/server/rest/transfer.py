@@ -9,7 +9,7 @@ from fastapi import Query
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
-from memtether.models import Erasure, Import, ImportSummary
+from memtether.models import Erasure, Forgotten, Import, ImportSummary
 from memtether.server.auth import Caller, HeaderNamespace
 from memtether.server.rest.common import Arguments, QueryArguments, example, new_router
 
@@ -33,6 +33,14 @@ class Export(QueryArguments):
 
 class Memories(Arguments):
     ids: list[str] = Field(min_length=1)
+
+
+class MessageIds(Arguments):
+    ids: list[int] = Field(min_length=1)
+
+
+class AnyNamespace(QueryArguments):
+    namespace: str | None = None
 
 
 class Conversation(Arguments):
@@ -86,6 +94,24 @@ def export(query: Annotated[Export, Query()], hub: Caller, namespace: HeaderName
 def erase_memories(body: Memories, hub: Caller) -> Erasure:
     """Destroy several memories, all or none."""
     return hub.erase(body.ids)
+
+
+@router.post("/erase/messages")
+def erase_messages(body: MessageIds, hub: Caller) -> Erasure:
+    """Destroy messages, all or none. A memory that they stated stays, and is named."""
+    return hub.erase_messages(body.ids)
+
+
+@router.get("/forgotten")
+def forgotten(query: Annotated[AnyNamespace, Query()], hub: Caller, namespace: HeaderNamespace) -> Forgotten:
+    """What users have asked to have forgotten and nobody has erased. Admin only."""
+    return hub.forgotten(**query.given(namespace))
+
+
+@router.post("/erase/forgotten")
+def erase_forgotten(hub: Caller, namespace: HeaderNamespace, body: AnyNamespace | None = None) -> Erasure:
+    """Destroy all that was forgotten. Admin only."""
+    return hub.erase_forgotten(**(body or AnyNamespace()).given(namespace))
 
 
 @router.post("/erase/conversation")

@@ -42,3 +42,45 @@ ALTER TABLE messages ADD COLUMN at_work INTEGER NOT NULL DEFAULT 0;
 UPDATE messages SET at_work = 1 WHERE instr(namespace, 'project:') = 1;
 -- Judged on its wording while the model was missing, and waiting to be judged with it.
 ALTER TABLE capture_queue ADD COLUMN awaits_model INTEGER NOT NULL DEFAULT 0;
+
+-- Forgetting. A forgotten memory has ended, and only the home's owner still reads it. Reviving it takes the mark away.
+ALTER TABLE memories ADD COLUMN forgotten_at INTEGER;
+CREATE INDEX memories_forgotten ON memories (forgotten_at) WHERE forgotten_at IS NOT NULL;
+CREATE TRIGGER memory_unforgotten AFTER UPDATE OF status ON memories
+WHEN new.forgotten_at IS NOT NULL AND new.status IN ('active', 'suggested') BEGIN
+    UPDATE memories SET forgotten_at = NULL WHERE key = new.key;
+END;
+
+-- A forgotten message moves here, under the id that it had, so that no index or search can reach it.
+CREATE TABLE forgotten_messages (
+    id INTEGER PRIMARY KEY,
+    ref TEXT,
+    namespace TEXT NOT NULL,
+    source TEXT NOT NULL,
+    owner TEXT,
+    conversation TEXT NOT NULL,
+    speaker TEXT,
+    text TEXT NOT NULL,
+    time INTEGER NOT NULL,
+    created_at INTEGER NOT NULL,
+    private INTEGER NOT NULL,
+    import_id TEXT,
+    forgotten_at INTEGER NOT NULL,
+    memories TEXT NOT NULL -- the ids of those that it stated
+);
+
+-- Where each live conversation stands, by a digest of its name.
+CREATE TABLE last_words (
+    conversation TEXT PRIMARY KEY,
+    at INTEGER NOT NULL,
+    message INTEGER, -- what "forget that" points at; NULL if the last thing said was not stored
+    secret_asked INTEGER NOT NULL DEFAULT 0 -- the reply to it asked for a password or a key
+) WITHOUT ROWID;
+
+-- People. A personal memory is about its owner, and stays theirs alone in a namespace that others read.
+ALTER TABLE memories ADD COLUMN personal INTEGER NOT NULL DEFAULT 0;
+UPDATE memories SET personal = 1
+WHERE type IN ('fact', 'preference', 'constraint') AND (source, owner) IN (SELECT name, owner FROM tokens)
+    AND (content LIKE 'I %' OR content LIKE 'I''%' OR content LIKE 'My %' OR content GLOB '我[^们們]*');
+CREATE INDEX memories_personal ON memories (namespace) WHERE personal;
+CREATE INDEX messages_owned ON messages (namespace) WHERE owner IS NOT NULL;

@@ -1,0 +1,66 @@
+"""The record of each erase, in a file beside the database so that it outlives a restore and a damaged file.
+
+It holds ids and salted digests, and no text. A database notes the last entry that it has carried out, so any copy of
+it can tell which it has missed.
+"""
+
+import json
+import logging
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from memtether.store import sql
+from memtether.store.database import explained
+from memtether.store.sql import Connection
+
+log = logging.getLogger(__name__)
+
+_CARRIED_OUT = "last_erasure"
+
+
+class Entry(NamedTuple):
+    id: str
+    memories: list[str]
+    marks: list[str]  # digests of messages' identities, and of whole conversations and namespaces
+    tombstones: list[str]
+
+
+def path_of(database: Path) -> Path:
+    return database.with_name(f"{database.stem}-erased.jsonl")
+
+
+def append(
+    db: Connection, database: Path, memories: Iterable[str], marks: Iterable[str], tombstones: Iterable[str]
+) -> None:
+    """Record an erase. The caller's write transaction keeps other writers out."""
+    entry, path = Entry(sql.new_id(), list(memories), list(marks), list(tombstones)), path_of(database)
+    with explained(path):
+        path.touch(0o600)
+        with path.open("a", encoding="utf-8") as file:
+            file.write(f"\n{sql.as_json(entry._asdict())}")  # the break comes first, to end a line that was cut off
+            file.flush()
+            os.fsync(file.fileno())
+    note_carried_out(db, entry)
+
+
+def read(database: Path) -> list[Entry]:
+    path, entries = path_of(database), []
+    with explained(path):
+        lines = path.read_text(encoding="utf-8", errors="replace").split() if path.exists() else []
+    for line in lines:
+        try:
+            entries.append(Entry(**json.loads(line)))
+        except (ValueError, TypeError):
+            log.warning("%s has a line that was cut off, by an erase that did not finish. It is passed over.", path)
+    return entries
+
+
+def missed_by(db: Connection, entries: list[Entry]) -> list[Entry]:
+    ids, last = [entry.id for entry in entries], sql.meta(db, _CARRIED_OUT)
+    return entries[ids.index(last) + 1 :] if last in ids else entries
+
+
+def note_carried_out(db: Connection, entry: Entry) -> None:
+    sql.set_meta(db, _CARRIED_OUT, entry.id)

@@ -1,0 +1,56 @@
+"""What a user has asked to have forgotten, and the last words of each conversation, which "that" points at."""
+
+from collections.abc import Sequence
+
+from memtether.store.sql import EACH, Connection, Row, as_list, column, one, rows
+
+MESSAGE_COLUMNS = "id, ref, namespace, source, owner, conversation, speaker, text, time, created_at, private, import_id"
+
+
+def note_last_words(db: Connection, conversation: str, message: int | None, now: int) -> None:
+    db.execute("REPLACE INTO last_words (conversation, at, message) VALUES (?, ?, ?)", (conversation, now, message))
+
+
+def last_words(db: Connection, conversation: str) -> Row | None:
+    return one(db, "SELECT * FROM last_words WHERE conversation = ?", conversation)
+
+
+def stated_by(db: Connection, messages: Sequence[int]) -> list[str]:
+    """The memories that these messages stated. Capture's log still knows them where messages are not kept."""
+    statement = f"""SELECT memory FROM memory_sources WHERE message IN {EACH}
+        UNION SELECT memory FROM capture_log WHERE message IN {EACH} AND memory IS NOT NULL"""
+    return column(db, statement, as_list(messages), as_list(messages))
+
+
+def noted_by_models(db: Connection, namespaces: Sequence[str], since: int) -> list[Row]:
+    statement = (
+        f"SELECT * FROM memories WHERE namespace IN {EACH} AND status = 'active' AND by_model AND created_at >= ?"
+    )
+    return rows(db, statement, as_list(namespaces), since)
+
+
+def replaced_by(db: Connection, id: str) -> list[Row]:
+    """The memories that this one replaced, directly or in turn."""
+    statement = """WITH RECURSIVE chain(id) AS (SELECT ? UNION SELECT m.id FROM memories m JOIN chain
+        ON m.superseded_by = chain.id) SELECT * FROM memories WHERE id IN chain AND id != ?"""
+    return rows(db, statement, id, id)
+
+
+def set_aside(db: Connection, messages: Sequence[int], now: int) -> None:
+    """Copy messages that are about to be deleted. One that capture has yet to judge was never kept, and just goes."""
+    stated = "SELECT json_group_array(memory) FROM memory_sources WHERE message = m.id"
+    statement = f"""INSERT INTO forgotten_messages SELECT {MESSAGE_COLUMNS}, ?, ({stated}) FROM messages m
+        WHERE id IN {EACH} AND id NOT IN (SELECT message FROM capture_queue WHERE NOT awaits_model)"""
+    db.execute(statement, (now, as_list(messages)))
+
+
+def forgotten_memories(db: Connection, namespace: str | None) -> list[Row]:
+    statement = """SELECT *, NULL AS recorded_to FROM memories
+        WHERE forgotten_at IS NOT NULL AND namespace = coalesce(?, namespace) ORDER BY forgotten_at DESC, key DESC"""
+    return rows(db, statement, namespace)
+
+
+def forgotten_messages(db: Connection, namespace: str | None = None) -> list[Row]:
+    statement = """SELECT * FROM forgotten_messages
+        WHERE namespace = coalesce(?, namespace) ORDER BY forgotten_at DESC, id DESC"""
+    return rows(db, statement, namespace)
