@@ -47,6 +47,7 @@ _ATTACHMENT_CLOSING = re.compile(
 _REQUEST_HEADING = re.compile(r"## My request( for Codex)?:")
 _EDITOR_CONTEXT = re.compile(r"\A#[^\n]{1,200}:\s|^#{1,3} (?:Active|Select|Open tabs|Context from|Files men)", re.M)
 _CODEX_RULES = "# AGENTS.md instructions"
+_CODEX_PLAN = "PLEASE IMPLEMENT THIS PLAN:"
 _RETRIEVAL = re.compile(r"### Task:\s{0,10}Respond to the user query")
 
 # A template's opening, and what stands before any words that the person added to it.
@@ -62,7 +63,7 @@ _GENERATED_OPENINGS = (
     "Another Claude session sent a message",
     # Codex
     "Another language model started to solve this problem",
-    "PLEASE IMPLEMENT THIS PLAN:",
+    _CODEX_PLAN,
     "Generate a file named AGENTS.md that serves as a contributor guide",
     # Gemini CLI and Qwen Code
     "This is the Gemini CLI. We are setting up",
@@ -118,6 +119,8 @@ _SUGGESTION_CALL = re.compile(r"(?:#? ?Overview\s{1,10})?Generate \d to \d hyper
 _TOOL_CHOICE = "Available Tools:"
 
 _SLASH_COMMAND = re.compile(r"/[A-Za-z][\w:-]{0,80}(?:@\w{1,40})?(?:\s|\Z)")
+_LOOP = re.compile(r"/loop\s++(?:\d{1,4}[smhd]\s++)?")
+_LOOP_INTERVAL = re.compile(r" every \d{1,4} ?[a-z]{1,7}\Z")
 # A sentence may also open with a folder or a route, as its subject.
 _PATH_AS_SUBJECT = re.compile(
     r"""/(?:tmp|etc|var|opt|usr|srv|mnt|api|v\d)\s
@@ -174,6 +177,18 @@ def without_envelope(text: str) -> str:
     while found := _ENVELOPE.match(text, position) or _stamp(text, position):
         position = found.end()
     return _TRAILER.sub("", text[position:]).strip()
+
+
+def is_request(text: str) -> bool:
+    """Whether a text with none of the person's words still starts work that they asked for: a command or a plan."""
+    text = _without_generated(text).strip()
+    return _is_command(text) or text.startswith((*_TEMPLATES, _CODEX_PLAN))
+
+
+def scheduled_prompt(text: str) -> str:
+    """The prompt that a `/loop` command has its client send again and again, with no mark on it."""
+    command = _LOOP.match(text := text.strip())
+    return _LOOP_INTERVAL.sub("", text[command.end() :]) if command else ""
 
 
 def is_background(text: str, system: str = "") -> bool:
@@ -237,7 +252,8 @@ def _added_to_template(text: str) -> str:
 def _after_elements(text: str) -> str:
     """Drop unknown elements that open a text: one that is all of it, and those whose names no web page has."""
     for _ in range(_LEADING_ELEMENTS):
-        if (element := _ELEMENT.match(text)) is None:
+        element = _ELEMENT.match(text)
+        if element is None or element[1].lower() == "private":  # that one is the person's own
             break
         closing = f"</{element[1]}>"
         if text.endswith(closing):

@@ -86,6 +86,7 @@ def test_generated_text_leaves_nothing(text):
         "I am vegan.\n## My request:\nPlan three dinners",
         "created_at: always UTC",
         "Note: I work nights",
+        "<private>gout</private> I am vegan <private>and tired</private>",
         "20260617: we moved to Postgres 16",
         "[2026-06-17 09:12:01] ERROR the user must be set",
         "[2026-06-17 09:12] Ana: I live in Porto\n[2026-06-17 09:13] Ben: I live in Oslo",

@@ -75,10 +75,11 @@ def _run(event: str, client: str, home: Path) -> None:
 
 
 def _spooled(home: Path, call: "dict[str, Any]") -> "Entry | None":
-    from memtether.authorship import human_text
+    from memtether.authorship import human_text, scheduled_prompt
     from memtether.clients.safekeeping import keep_safe
     from memtether.privacy.abridging import abridged
 
+    call["scheduled"] = scheduled_prompt(call["text"])
     call["text"] = abridged(human_text(call["text"]))
     try:
         return keep_safe(home, call)

@@ -20,7 +20,7 @@ _NOTICE_MEMORIES, _NOTICE_CHARS = 3, 100
 class HookCall:
     """One event of a coding agent. `turn` is equal only when the same event is reported again.
 
-    `key` is that of the prompt's copy in the spool, if it has one.
+    `key` is that of the prompt's copy in the spool, if it has one. `scheduled` is a prompt that a timer will send.
     """
 
     event: Literal["start", "prompt", "reply", "compact"]
@@ -31,6 +31,7 @@ class HookCall:
     text: str
     folders: list[str]
     key: str = ""
+    scheduled: str = ""
 
 
 def answer(hub: Hub, call: HookCall) -> dict[str, str]:
@@ -62,6 +63,8 @@ def _block(hub: Hub, call: HookCall, conversation: str) -> str:
         hub.forget_given(conversation)
     if call.event == "compact" or dropped:
         return ""
+    if call.scheduled:
+        hub.expect_prompt(conversation, call.scheduled)
     identity = ascii((conversation, call.event, call.source, call.turn, call.text))
     return hub.turn(
         call.text,

@@ -53,7 +53,8 @@ def prepare(model: str, kind: Kind) -> Path:
         with FileLock(f"{folder}.lock"):
             if not is_prepared(model):
                 command = [sys.executable, "-P", "-m", "memtether.embedding.export", kind, model, str(folder)]
-                child = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=False)
+                env = os.environ | {"TORCHINDUCTOR_CACHE_DIR": str(folder.parent)}  # or torch makes a folder in /tmp
+                child = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=False)
                 if child.returncode:
                     cause = child.stdout.decode(errors="replace").strip() or f"exit code {child.returncode}"
                     raise Unavailable(

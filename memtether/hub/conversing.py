@@ -8,7 +8,7 @@ from typing import Any
 
 from memtether import reasons
 from memtether.clock import DAY, SECOND
-from memtether.hub.capturing import debug
+from memtether.hub.capturing import Incoming, debug
 from memtether.hub.hearing import Hearing
 from memtether.hub.injecting import Injecting, Occasion
 from memtether.hub.principal import Principal
@@ -175,6 +175,21 @@ class Conversing(Hearing, Injecting):
         """The client has compacted a conversation, so what it was given may be given again."""
         with self._engine.database.write() as db:
             turns.forget(db, self._conversation_key(conversation))
+
+    def expect_prompt(self, conversation: str, text: str) -> None:
+        """A timer will send this text in a conversation, and it is not to be taken for the user's words."""
+        self.principal.require_writer()
+        said = self._incoming(text, self.default_namespace, conversation)
+        with self._transaction() as writer:
+            messages.first_sight(writer.db, self._expected(said))
+
+    def _expected(self, said: Incoming) -> str:
+        return self._engine.digest("expected", self.principal.name, said.conversation, said.text)
+
+    def _hear(self, incoming: Incoming, previous: Row | None) -> int | None:
+        with self._engine.database.read() as db:
+            expected = messages.is_seen(db, self._expected(incoming))
+        return None if expected else super()._hear(incoming, previous)
 
     def newly_remembered(self, conversation: str, *, wait: bool = False) -> list[Memory]:
         """What has lately become active from a conversation's messages, each once. `wait` judges those queued first."""

@@ -312,3 +312,11 @@ def test_a_suggestion_is_not_announced(hub, fire):
     hub.configure({"memory.confidence_threshold": 1})
     fire("prompt", prompt="I am allergic to peanuts.")
     assert fire("reply") == "" and len(hub.suggestions()) == 1
+
+
+@pytest.mark.parametrize("command", ["/loop 5m {}", "/loop {} every 2 hours"])
+def test_a_loop_and_the_prompts_that_it_sends_are_not_the_persons_words(hub, fire, command):
+    rule = "always run the tests before committing"
+    for number, prompt in enumerate([command.format(rule), rule, rule, QUESTION]):
+        fire("prompt", prompt=prompt, prompt_id=str(number + 1))
+    assert said(hub) == [QUESTION]

@@ -12,7 +12,6 @@ from starlette.concurrency import run_in_threadpool
 from memtether.errors import Forbidden, InvalidInput, MemTetherError, Unavailable
 from memtether.hub import Hub
 from memtether.models import Replay
-from memtether.privacy import WITHHELD
 from memtether.privacy.abridging import abridged
 from memtether.server.proxy.history import History, read_history, reply_mark
 from memtether.server.proxy.protocols import Adapter, Json, Reply
@@ -21,6 +20,7 @@ log = logging.getLogger(__name__)
 
 # A recall that is given up on runs to its end, so recalls get threads of their own and can starve nothing else.
 _recalls = ThreadPoolExecutor(8, "recall")
+_NO_WORDS = " "  # still a turn, which is given the standing memories
 
 
 class _Decision:
@@ -154,7 +154,7 @@ class Chat:
         *before, last = self._history.turns[-self._history.unanswered :]
         sent = self._hub.recognise([turn.key for turn in before], self._namespace) if before else {}
         start = max((at + 1 for at, turn in enumerate(before) if turn.key in sent), default=0)
-        return abridged("\n\n".join(turn.words for turn in [*before[start:], last])) or WITHHELD
+        return abridged("\n\n".join(turn.words for turn in [*before[start:], last])).strip() or _NO_WORDS
 
     async def _in_time(self, work: Callable[[], str], decision: _Decision) -> str | None:
         """The block that `work` committed, or None if it failed or was too slow."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from memtether.authorship import human_parts, is_background
+from memtether.authorship import human_parts, is_background, is_request
 from memtether.server.proxy.protocols import Adapter, Json, Slot
 
 _INSTRUCTIONS = ("system", "developer")
@@ -18,7 +18,7 @@ _CACHED_CHARS = 4096
 
 
 class Turn(NamedTuple):
-    """One text that the person wrote. A block goes at the start of its slot."""
+    """One text that the person wrote, or a command, which has no `words`. A block goes at the start of its slot."""
 
     key: str
     words: str
@@ -49,7 +49,7 @@ def read_history(adapter: Adapter, body: Json, seed: str = "") -> History:
         elif role == "user":
             latest = slots
             for slot, words in _own_words(slots):
-                chain.update(b"\xfe" + _bytes(words))  # neither separator occurs in UTF-8
+                chain.update(b"\xfe" + _bytes(words or slot.text.strip()))  # neither separator occurs in UTF-8
                 history.turns.append(Turn(chain.hexdigest(), words, slot))
                 history.unanswered += 1
         else:
@@ -81,7 +81,7 @@ def _own_words(slots: list[Slot]) -> Iterator[tuple[Slot, str]]:
         in_results = in_results or bool(_TOOL_RESULT_AS_TEXT.match(text))
         if in_results and not _WRAPPED.search(text):
             continue
-        if words:
+        if words or is_request(text):
             yield slot, words
 
 

@@ -111,3 +111,12 @@ def test_a_huge_paste_goes_upstream_whole_and_only_its_ends_are_kept(hub, post, 
 @pytest.mark.parametrize("ending", ["<private>" + "I have gout.\n\n" * 900, "user,password\n" + "ann,gout\n" * 900])
 def test_the_cut_uncovers_no_secret(ending):
     assert "gout" not in abridged("A line.\n" * 10_000 + ending)
+
+
+@pytest.mark.parametrize("text", ["/ship always squash", "Implement the following plan:\n\n# Plan\nAlways squash."])
+def test_a_command_or_a_plan_is_given_the_standing_memories_and_is_not_kept(hub, talk, upstream, text):
+    chat = talk()
+    chat.say(text)
+    assert RULE in upstream.heard and hub.health().queued_messages == 0
+    chat.say("Thanks")
+    assert RULE in upstream.messages[0]["content"] and upstream.heard.count(RULE) == 1
