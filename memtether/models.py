@@ -125,6 +125,14 @@ class Context:
 
 
 @dataclass(frozen=True, slots=True)
+class Answer:
+    """A search's results as a door words them for a model, and the memories that those words show."""
+
+    text: str
+    memories: list[Memory] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
 class Replay:
     """The block that an earlier turn was given. `erased` says that it had one, which held a memory since erased."""
 

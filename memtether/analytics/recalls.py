@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 import pandas as pd
 import plotly.graph_objects as go
 
-from memtether.analytics import memories, style
+from memtether.analytics import style
 from memtether.analytics.labels import as_label
 from memtether.analytics.view import View, in_namespace, in_period
 from memtether.errors import NotFound
@@ -44,6 +44,20 @@ def request(view: View, id: str) -> pd.DataFrame:
     return view.look_up("SELECT * FROM recall_log WHERE id = $id", id=id)
 
 
+def given(view: View, id: str) -> pd.DataFrame:
+    """The memories or messages that a recall gave, in order and as they read then. One that has since gone is left out.
+
+    A memory has its `id` and a message has none.
+    """
+    table = view.look_up(
+        """SELECT memory AS id, rank, score, content FROM recall_hits WHERE recall = $id
+        UNION ALL SELECT NULL, rank, score, content FROM recall_messages WHERE recall = $id ORDER BY rank""",
+        id=id,
+    )
+    uncopied = table.loc[table["content"].isna(), "id"].tolist()  # format 1 logged no words
+    return table.assign(content=table["content"].fillna(table["id"].map(_contents_then(view, id, uncopied))))
+
+
 def changes_of_settings(view: View, limit: int = 200) -> pd.DataFrame:
     """The changes made through Hub, latest first. `values` and `previous` map dotted keys to their values."""
     query = "SELECT id AS change, at, client, changes, previous FROM config_log ORDER BY id DESC LIMIT $limit"
@@ -62,18 +76,22 @@ def settings_then(view: View, version: str) -> Settings | None:
 
 
 def candidates(view: View, id: str, settings: Settings) -> pd.DataFrame:
-    """A recall's candidates ranked under some settings. `parts` add up to `score`; `outcome` is what happened."""
+    """A recall's candidates as they read then, ranked under some settings.
+
+    `parts` add up to `score`, and `outcome` is what happened.
+    """
     if (entry := request(view, id)).empty:
         raise NotFound(f"The recall {id!r} is not in the log. `requests` lists those that are.")
     ranked = rank(read_candidates(entry["candidates"].iloc[0]), settings.recall)
-    given = set(view.look_up("SELECT memory FROM recall_hits WHERE recall = $id", id=id)["memory"])
-    ids = [each.candidate.id for each in ranked]
+    told = dict(given(view, id)[["id", "content"]].to_numpy())
+    contents = _contents_then(view, id, [each.candidate.id for each in ranked]) | told
     rows = []
-    for each, content in zip(ranked, memories.contents(view, ids), strict=True):
+    for each in ranked:
         own = each.candidate
-        outcome = _outcome(own.id in given, own.relevance, settings, own.held_back, bool(own.standing))
+        outcome = _outcome(own.id in told, own.relevance, settings, own.held_back, bool(own.standing))
         if entry["kind"].iloc[0] == "search":  # which has no gate
-            outcome = "given" if own.id in given else "no room"
+            outcome = "given" if own.id in told else "disputed" if own.held_back == "challenged" else "no room"
+        content = contents.get(own.id) or view.t("(no longer kept)")
         rows.append((own.id, content, own.type, outcome, own.relevance, each.score, each.parts))
     return pd.DataFrame(rows, columns=_COLUMNS)
 
@@ -83,7 +101,8 @@ def tried(hits: Sequence[Hit], given: Collection[Hit], settings: Settings) -> pd
     chosen, rows = {hit.memory.id: hit for hit in given}, []
     for hit in sorted(({hit.memory.id: hit for hit in hits} | chosen).values(), key=lambda hit: -hit.score):
         memory = hit.memory
-        outcome = _outcome(memory.id in chosen, hit.relevance, settings, "challenged" if memory.challenged else "")
+        held_back = "suggested" if memory.status == "suggested" else "challenged" if memory.challenged else ""
+        outcome = _outcome(memory.id in chosen, hit.relevance, settings, held_back, memory.standing)
         rows.append((memory.id, memory.content, memory.type, outcome, hit.relevance, hit.score, hit.parts))
     return pd.DataFrame(rows, columns=_COLUMNS)
 
@@ -130,12 +149,28 @@ def scores_chart(view: View, table: pd.DataFrame, gate: float | None, limit: int
     return chart
 
 
+def _contents_then(view: View, recall: str, ids: Sequence[str]) -> dict[str, str]:
+    """How these memories read at the time of a recall. Those that are gone are left out."""
+    if not ids:
+        return {}
+    table = view.look_up(
+        """SELECT m.id, coalesce((
+            SELECT v.content FROM memory_versions v JOIN recall_log r ON r.id = $recall
+            WHERE v.memory = m.id AND v.recorded_from <= r.at AND coalesce(v.recorded_to > r.at, true)
+            ORDER BY v.valid_from > r.at, v.valid_from DESC LIMIT 1
+        ), m.content) AS content FROM memories m WHERE m.id IN (SELECT value FROM json_each($ids))""",
+        recall=recall,
+        ids=json.dumps(ids),
+    )
+    return dict(table.to_numpy())
+
+
 def _outcome(given: bool, relevance: float, settings: Settings, held_back: str, standing: bool = False) -> str:
     gate = settings.recall.relevance_gate
     if given:
         return "given as standing" if standing and relevance < gate else "given"
     if held_back:
-        return "given earlier" if held_back == "given" else "disputed"
+        return {"given": "given earlier", "challenged": "disputed"}.get(held_back, held_back)
     if relevance >= gate:
         return "no room"
     return "near miss" if relevance >= gate * _NEAR_MISS else "not relevant"

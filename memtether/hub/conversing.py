@@ -87,7 +87,7 @@ class Conversing(Hearing, Injecting):
         occasion = Occasion(first, given, message, [tried["asked"]] if tried else (), left)
         context, asked = reader._inject(trace, query, scope, occasion)
         trace.finished("rank")
-        trace.values |= {"conversation": incoming.conversation, "returned": len(context.hits)}
+        trace.values |= {"conversation": incoming.conversation}
 
         with self._transaction() as writer:
             db = writer.db
@@ -95,7 +95,7 @@ class Conversing(Hearing, Injecting):
             if not wanted or not all(memories.get(db, hit.memory.id) for hit in context.hits):
                 context, asked = Context("", [], 0, reasons.say("went_on_without")), None
                 trace.hits, trace.standing = [], []
-                trace.values |= {"block": "", "tokens": 0, "returned": 0, "reason": context.reason}
+                trace.values |= {"block": "", "tokens": 0, "reason": context.reason}
             values = self._turn_values(stored_key, scope.namespaces[0], conversation, earlier, writer.now)
             if same and _is_retry(same, context.text, values, by_history=history is not None):
                 sql.update(db, "turns", same["id"], values)

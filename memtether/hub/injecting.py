@@ -41,7 +41,7 @@ class Injecting(Searching):
         scope = reader._scope(namespace)
         trace = reader._begin("context", scope)
         context, _ = reader._inject(trace, reader._query(trace, text, scope), scope, Occasion())
-        reader._end(trace, len(context.hits), record)
+        reader._end(trace, record)
         return context
 
     def standing(self, namespace: Namespaces = None) -> Standing:
@@ -93,7 +93,7 @@ class Injecting(Searching):
         text = block.render([*(lines[each.candidate.id] for each in selection.chosen), *recent, *notice], budget)
         hits = [self._hit(found[each.candidate.id][0], each) for each in selection.chosen]
         context = Context(text, hits, count_tokens(text), selection.reason)
-        trace.hits = [(hit.memory.id, hit.score) for hit in hits]
+        trace.hits = self._given(hits, found)
         trace.standing = [hit.memory.id for hit in hits if hit.memory.id in places]
         trace.values |= {"block": text, "tokens": context.tokens, "reason": context.reason}
         trace.values |= {

@@ -5,8 +5,12 @@ import time
 from collections import deque
 from dataclasses import dataclass, field
 
+from memtether import reasons
+from memtether.models import Answer
 from memtether.store import Connection, Database, recalls
 from memtether.store.database import Busy
+from memtether.store.recalls import Given
+from memtether.text import count_tokens
 
 _HELD_AT_MOST = 10_000
 STAGES = ("drain", "embed", "search", "rank")
@@ -18,7 +22,8 @@ class Trace:
 
     at: int
     values: dict[str, object] = field(default_factory=dict)
-    hits: list[tuple[str, float]] = field(default_factory=list)
+    hits: list[Given] = field(default_factory=list)
+    messages: list[Given] = field(default_factory=list)
     standing: list[str] = field(default_factory=list)
     id: str = field(init=False)
     _stages: dict[str, float] = field(default_factory=lambda: dict.fromkeys(STAGES, 0.0))
@@ -31,10 +36,20 @@ class Trace:
         """Charge the time since the last call to a stage."""
         self._stages[stage] += (time.perf_counter() - self._started) * 1000 - sum(self._stages.values())
 
+    def worded(self, answer: Answer) -> None:
+        """Hold what the model read, which can leave out a hit or add the other side of its conflict."""
+        scores = {hit.id: hit.score for hit in self.hits}
+        shown = {each.id: Given(each.id, scores.get(each.id, 0), each.content) for each in answer.memories}
+        self.hits = sorted(shown.values(), key=lambda hit: -hit.score)
+        self.values |= {"block": answer.text, "tokens": count_tokens(answer.text)}
+
     def write(self, db: Connection) -> None:
         timings = {f"{stage}_ms": round(ms, 3) for stage, ms in self._stages.items()}
         entry = {"id": self.id, "at": self.at, "total_ms": round(sum(self._stages.values()), 3), **timings}
-        recalls.add(db, entry | self.values, self.hits)
+        returned = len(self.hits) + len(self.messages)
+        reason = reasons.say("best_returned", count=returned) if returned else reasons.say("nothing_matched")
+        entry |= {"returned": returned, "reason": reason}
+        recalls.add(db, entry | self.values, self.hits, self.messages)
         recalls.renew(db, self.standing, self.at)
 
 

@@ -2,14 +2,14 @@
 
 import contextlib
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 
-from memtether import reasons
 from memtether.capture.forgetting import asks_to_forget, off_the_record
 from memtether.clock import DAY, When, to_micros
 from memtether.embedding import Vectors, load_reranker
@@ -19,7 +19,7 @@ from memtether.hub.capturing import Capturing
 from memtether.hub.engine import CACHE
 from memtether.hub.journal import Trace
 from memtether.hub.reading import as_of
-from memtether.models import Evidence, Hit, MessageHit
+from memtether.models import Answer, Evidence, Hit, MessageHit
 from memtether.recall.associations import find_associations
 from memtether.recall.background import background_of
 from memtether.recall.channels import Mask, top
@@ -33,8 +33,9 @@ from memtether.recall.summary import extract_summary
 from memtether.settings import duration_micros
 from memtether.store import Row, documents, memories, messages, sql
 from memtether.store.documents import Corpus
+from memtether.store.recalls import Given
 from memtether.store.scope import Scope
-from memtether.text import count_tokens
+from memtether.text import count_tokens, shorten
 
 CANDIDATES = 30
 _DEEP_CANDIDATES = 30
@@ -42,6 +43,7 @@ _DEEP_WEIGHT = 0.5
 _SPARE = 10  # candidates beyond those asked for, which exact cosines or the Q-value may lift
 _LATEST_WORK = 5
 _STATEMENTS = 60
+_LOGGED_CHARS = 1500  # of each message that a search returns
 _QUESTION_CHARS = 300  # a date in a longer text is part of its story, not a period to search
 
 Found = dict[str, tuple[Row, Match]]  # by memory id
@@ -54,6 +56,8 @@ def _held_back(row: Row, *, plain: bool) -> HeldBack:
 
 
 class Searching(Capturing):
+    _unworded: list[Trace] | None = None  # on a view whose searches a door has yet to put into words
+
     def search(
         self,
         query: str,
@@ -89,9 +93,9 @@ class Searching(Capturing):
             ]
             ranked.sort(key=lambda each: -each.score)
         hits = [self._hit(found[each.candidate.id][0], each) for each in ranked[:top_k]]
-        trace.hits = [(hit.memory.id, hit.score) for hit in hits]
+        trace.hits = self._given(hits, found) if record else []
         trace.values["candidates"] = sql.as_json([each.candidate for each in ranked[:CANDIDATES]])
-        self._end(trace, len(hits), record)
+        self._end(trace, record)
         return hits
 
     def search_messages(
@@ -118,8 +122,21 @@ class Searching(Capturing):
                 parts["cross_encoder"] = extra
             scored.sort(key=lambda each: -sum(each[1].values()))
         hits = [MessageHit(self._message(row), sum(parts.values()), parts) for row, parts in scored[:top_k]]
-        self._end(trace, len(hits), record)
+        for hit in hits if record else ():
+            text = self._engine.masked(rows[hit.message.id]["text"])
+            trace.messages.append(Given(hit.message.id, hit.score, shorten(text, _LOGGED_CHARS)))
+        self._end(trace, record)
         return hits
+
+    def answer(self, compose: Callable[[Self], Answer]) -> str:
+        """For a door that puts a search into words for a model. `compose` searches, and its words are logged."""
+        reader = self.as_client()
+        reader._unworded = traces = list[Trace]()
+        answer = compose(reader)
+        for trace in traces:
+            trace.worded(answer)
+            self._log(trace)
+        return answer.text
 
     def evidence(
         self, query: str, namespace: Namespaces = None, top_k: int = 20, *, deep: bool = False
@@ -153,14 +170,22 @@ class Searching(Capturing):
         trace.values |= {"config_version": self.settings.version, "candidates": "[]", "block": "", "tokens": 0}
         return trace
 
-    def _end(self, trace: Trace, returned: int, record: bool) -> None:
-        trace.values["returned"] = returned
-        reason = reasons.say("best_returned", count=returned) if returned else reasons.say("nothing_matched")
-        trace.values.setdefault("reason", reason)
+    def _end(self, trace: Trace, record: bool) -> None:
         trace.finished("rank")
         if record:
-            with self._engine.reporting("logging"):
-                self._engine.journal.add(trace)
+            self._log(trace)
+
+    def _log(self, trace: Trace) -> None:
+        if self._unworded is not None:
+            self._unworded.append(trace)
+            return
+        with self._engine.reporting("logging"):
+            self._engine.journal.add(trace)
+
+    def _given(self, hits: Sequence[Hit], found: Found) -> list[Given]:
+        stored = (found[hit.memory.id][0]["content"] for hit in hits)
+        texts = map(self._engine.masked, stored)
+        return [Given(hit.memory.id, hit.score, text) for hit, text in zip(hits, texts, strict=True)]
 
     @contextlib.contextmanager
     def _embedding_meanwhile(self, text: str) -> Iterator[None]:

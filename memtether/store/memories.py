@@ -107,6 +107,7 @@ def absorb(db: Connection, id: str, into: str) -> None:
     """Delete a suggestion that a memory turns out to hold already, and give that memory its sources."""
     db.execute("UPDATE OR IGNORE memory_sources SET memory = ? WHERE memory = ?", (into, id))
     db.execute("UPDATE capture_log SET memory = ? WHERE memory = ?", (into, id))
+    db.execute("UPDATE OR IGNORE recall_hits SET memory = ? WHERE memory = ?", (into, id))
     db.execute("DELETE FROM recall_hits WHERE memory = ?", (id,))  # or the trigger takes those recalls along
     db.execute("DELETE FROM memories WHERE id = ?", (id,))
 

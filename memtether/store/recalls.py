@@ -1,18 +1,33 @@
 """Writing the recall log."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from memtether.clock import DAY
 from memtether.store.sql import EACH, Connection, as_list, insert, scalar
 
 
-def add(db: Connection, entry: Mapping[str, object], hits: Sequence[tuple[str, float]]) -> None:
-    """Log a recall with its (memory, score) hits, unless one of them has been erased in the meantime."""
-    if scalar(db, f"SELECT count(*) FROM memories WHERE id IN {EACH}", as_list(id for id, _ in hits)) < len(hits):
+class Given(NamedTuple):
+    """A memory or a message that a recall gave, in the masked words that it had then."""
+
+    id: str | int
+    score: float
+    content: str
+
+
+def add(db: Connection, entry: Mapping[str, object], hits: Sequence[Given], messages: Sequence[Given]) -> None:
+    """Log a recall with the memories and messages that it gave, unless one of them has been erased in the meantime."""
+    if not (_exist(db, "memories", hits) and _exist(db, "messages", messages)):
         return
     insert(db, "recall_log", entry)
-    ranked = [(entry["id"], id, rank, score) for rank, (id, score) in enumerate(hits, 1)]
-    db.executemany("INSERT INTO recall_hits VALUES (?, ?, ?, ?)", ranked)
+    for table, given in (("recall_hits", hits), ("recall_messages", messages)):
+        ranked = [(entry["id"], each.id, rank, each.score, each.content) for rank, each in enumerate(given, 1)]
+        db.executemany(f"INSERT INTO {table} VALUES (?, ?, ?, ?, ?)", ranked)
+
+
+def _exist(db: Connection, table: str, given: Sequence[Given]) -> bool:
+    found: int = scalar(db, f"SELECT count(*) FROM {table} WHERE id IN {EACH}", as_list(each.id for each in given))
+    return found == len(given)
 
 
 def renew(db: Connection, ids: Sequence[str], now: int) -> None:

@@ -10,6 +10,8 @@ _LOGS = ("capture_log", "conflict_log", "recall_log", "q_log", "edit_log")
 _LOGGED_TEXTS = (
     ("recall_log", "query"),
     ("recall_log", "block"),
+    ("recall_hits", "content"),
+    ("recall_messages", "content"),
     ("turns", "block"),
     ("capture_labels", "text"),
     ("forgotten_messages", "text"),
@@ -63,6 +65,8 @@ def lapse_suggestions(db: Connection, cutoff: int) -> None:
     """A suggestion was never a memory, so it goes whole. Its message stays, and so do the searches that found it."""
     lapsed = "SELECT id FROM memories WHERE status = 'suggested' AND renewed_at <= ?"
     db.execute(f"UPDATE capture_log SET memory = NULL WHERE memory IN ({lapsed})", (cutoff,))
+    found_by = f"SELECT recall FROM recall_hits WHERE memory IN ({lapsed})"
+    db.execute(f"UPDATE recall_log SET block = '' WHERE id IN ({found_by})", (cutoff,))
     db.execute(f"DELETE FROM recall_hits WHERE memory IN ({lapsed})", (cutoff,))
     db.execute(f"DELETE FROM memories WHERE id IN ({lapsed})", (cutoff,))
 

@@ -2,13 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from memtether.authorship import human_text, without_envelope
 from memtether.errors import NotFound
-from memtether.models import Conflict, Memory, MemoryType, Resolution
+from memtether.models import Answer, Conflict, Memory, MemoryType, Resolution
 from memtether.server.mcp.arguments import meant_arguments
 from memtether.server.mcp.wording import as_block, ask_the_user, memory_line, message_line, version_line
 from memtether.server.mcp.workplace import About, Workplace
@@ -80,23 +81,28 @@ class Search(Tool):
     namespace: Namespace = None
 
     def run(self, place: Workplace) -> str:
+        return place.hub.answer(lambda hub: self._answer(replace(place, hub=hub)))
+
+    def _answer(self, place: Workplace) -> Answer:
         hub, namespaces = place.hub, place.to_read(self.namespace)
         if self.messages:
             said = hub.search_messages(self.query, namespaces, self.top_k)
-            return as_block(message_line(hit.message) for hit in said) or "No message matches. Try other words."
+            return Answer(as_block(message_line(hit.message) for hit in said) or "No message matches. Try other words.")
         times = self.valid_at or None, self.known_at or None
         hits = hub.search(self.query, namespaces, self.top_k, *times, self.include_archived)
         conflicts = [] if any(times) else _conflicts_on(place, [hit.memory for hit in hits])
         disputed = {memory.id for conflict in conflicts for memory in (conflict.old, conflict.new)}
+        listed = [hit for hit in hits if any(times) or not (hit.memory.challenged or hit.memory.id in disputed)]
         lines = [
             memory_line(hit.memory, *(["weak match"] if hit.relevance < hub.settings.recall.relevance_gate else []))
-            for hit in hits
-            if any(times) or not (hit.memory.challenged or hit.memory.id in disputed)
+            for hit in listed
         ]
         parts = [as_block(lines), ask_the_user(conflicts) if conflicts else ""]
         best_is_disputed = bool(hits) and hits[0].memory.id in disputed
         found = "\n".join(reversed(parts) if best_is_disputed else parts).strip()
-        return found or "No memory matches. Try other words, or set `messages` to search what the user wrote."
+        shown = [hit.memory for hit in listed] + [side for each in conflicts for side in (each.old, each.new)]
+        nothing = "No memory matches. Try other words, or set `messages` to search what the user wrote."
+        return Answer(found or nothing, shown)
 
 
 class Context(Tool):

@@ -84,3 +84,24 @@ WHERE type IN ('fact', 'preference', 'constraint') AND (source, owner) IN (SELEC
     AND (content LIKE 'I %' OR content LIKE 'I''%' OR content LIKE 'My %' OR content GLOB '我[^们們]*');
 CREATE INDEX memories_personal ON memories (namespace) WHERE personal;
 CREATE INDEX messages_owned ON messages (namespace) WHERE owner IS NOT NULL;
+
+-- What each recall gave, in the masked words of that moment. A search that a door put into words has them as its block.
+ALTER TABLE recall_hits ADD COLUMN content TEXT;
+CREATE TABLE recall_messages (
+    recall TEXT NOT NULL,
+    message INTEGER NOT NULL,
+    rank INTEGER NOT NULL,
+    score REAL NOT NULL,
+    content TEXT NOT NULL,
+    PRIMARY KEY (recall, message)
+);
+CREATE INDEX recalls_by_message ON recall_messages (message);
+
+CREATE TRIGGER recall_of_messages_deleted AFTER DELETE ON recall_log WHEN old.kind = 'messages' BEGIN
+    DELETE FROM recall_messages WHERE recall = old.id;
+END;
+
+CREATE TRIGGER recalled_message_deleted AFTER DELETE ON messages BEGIN
+    UPDATE recall_log SET block = '' WHERE id IN (SELECT recall FROM recall_messages WHERE message = old.id);
+    DELETE FROM recall_messages WHERE message = old.id;
+END;
