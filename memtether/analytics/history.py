@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -17,7 +18,7 @@ def revised(view: View, limit: int = 200) -> pd.DataFrame:
     """The memories that have changed: reworded ones first, then the latest changed."""
     return view.look_up(
         f"""SELECT id, content, type, recorded_from AS changed_at FROM memories m
-        WHERE version > 1 AND {in_namespace("m")} AND {in_period("recorded_from")}
+        WHERE version > 1 AND status != 'dismissed' AND {in_namespace("m")} AND {in_period("recorded_from")}
         ORDER BY id IN (SELECT memory FROM memory_versions WHERE search_text IS NOT NULL) DESC, changed_at DESC, id
         LIMIT $limit""",
         limit=limit,
@@ -68,13 +69,13 @@ def then_and_now(view: View, valid_at: When, known_at: When, text: str = "", lim
                 WHEN known IS NULL THEN 'withdrawn' WHEN believed != known THEN 'corrected'
                 ELSE 'unchanged' END AS change
             FROM held JOIN memories m USING (id) WHERE {in_namespace("m")} AND coalesce(believed, known) IS NOT NULL
-                AND contains(lower(concat(believed, ' ', known)), lower($text))
+                AND status != 'dismissed' AND contains(lower(concat(believed, ' ', known)), lower($text))
         )
         SELECT * EXCLUDE key, count(*) OVER (PARTITION BY change) AS alike FROM compared
         QUALIFY row_number() OVER (PARTITION BY change ORDER BY key DESC) <= $limit
         ORDER BY list_position(['corrected', 'withdrawn', 'learned later', 'unchanged'], change), key DESC""",
-        valid=to_micros(valid_at),
-        known=to_micros(known_at),
+        valid=to_micros(valid_at, ZoneInfo(view.timezone)),
+        known=to_micros(known_at, ZoneInfo(view.timezone)),
         open=FOREVER,
         text=text,
         limit=limit,

@@ -6,27 +6,36 @@ from dataclasses import asdict, dataclass
 
 import pandas as pd
 
-from memtether.analytics.view import View, in_namespace, in_period
+from memtether.analytics.view import View, holds_words, in_namespace, in_period
+from memtether.errors import InvalidInput
+from memtether.models import UNBELIEVED
 
 ERASED = "(erased)"
 
 
 @dataclass(frozen=True, slots=True)
 class Wanted:
-    """Which memories to list. An empty field matches all."""
+    """Which memories to list. An empty field matches all, but suggestions are listed only by their own status."""
 
     status: str = "active"
     types: Sequence[str] = ()
     source: str = ""
     tag: str = ""
     pinned: bool = False
-    text: str = ""  # the content holds this, in any case
+    text: str = ""  # the content holds each of these words, in any case
     similar: Sequence[str] = ()  # or the memory is one of these, as Hub.search ranked them
+    standing: bool = False
+    unused: bool = False  # never given to a client
+    sort: str = ""  # one of SORTABLE, after a minus sign for the greatest first
 
 
-_HOLDS_TEXT = "contains(lower(content), lower($text))"
+SORTABLE = ("content", "type", "speaker", "status", "namespace", "source", "stated_at", "q_value", "uses", "tags")
+
+_STANDING = "(standing OR (pinned AND standing_reason IS DISTINCT FROM 'cleared'))"
+_HOLDS_TEXT = holds_words("content")
 _MATCHING = f"""FROM memories m WHERE {in_namespace("m")} AND {in_period("stated_at")}
-    AND $status IN ('', status) AND $source IN ('', source) AND (pinned OR NOT $pinned)
+    AND if($status = '', status NOT IN {UNBELIEVED}, status = $status) AND $source IN ('', source)
+    AND (pinned OR NOT $pinned) AND ({_STANDING} OR NOT $standing) AND (uses = 0 OR NOT $unused)
     AND (len($types::VARCHAR[]) = 0 OR list_contains($types::VARCHAR[], type))
     AND ($tag = '' OR list_contains(from_json(tags, '["VARCHAR"]'), $tag))
     AND ($text = '' OR {_HOLDS_TEXT} OR list_contains($similar::VARCHAR[], id))"""
@@ -35,11 +44,12 @@ _ACTIVE = Wanted()
 
 
 def listing(view: View, wanted: Wanted = _ACTIVE, limit: int = 100, skip: int = 0) -> pd.DataFrame:
-    """Memories, the best match or else the last stated first."""
+    """Memories as sorted, else the best match or the last stated first."""
     return view.scan(
         f"""SELECT id, content, type, namespace, source, speaker, status, from_json(tags, '["VARCHAR"]') AS tags,
-            pinned > 0 AS pinned, disputed > 0 AS disputed, confidence, q_value, stated_at
-        {_MATCHING} ORDER BY {_BEST_FIRST} LIMIT $limit OFFSET $skip""",
+            pinned > 0 AS pinned, {_STANDING} AS standing, disputed > 0 AS disputed, confidence, q_value, uses,
+            stated_at
+        {_MATCHING} ORDER BY {_order(wanted.sort)} LIMIT $limit OFFSET $skip""",
         **asdict(wanted),
         limit=limit,
         skip=skip,
@@ -48,7 +58,16 @@ def listing(view: View, wanted: Wanted = _ACTIVE, limit: int = 100, skip: int = 
 
 def matching_ids(view: View, wanted: Wanted = _ACTIVE) -> list[str]:
     """The id of every memory that `listing` would page through."""
-    return view.scan(f"SELECT id {_MATCHING} ORDER BY {_BEST_FIRST}", **asdict(wanted))["id"].tolist()
+    return view.scan(f"SELECT id {_MATCHING} ORDER BY {_order(wanted.sort)}", **asdict(wanted))["id"].tolist()
+
+
+def _order(sort: str) -> str:
+    if not sort:
+        return _BEST_FIRST
+    if (column := sort.removeprefix("-")) not in SORTABLE:
+        raise InvalidInput(f"Memories cannot be sorted by {column[:40]!r}. Use one of: {', '.join(SORTABLE)}.")
+    value = "lower(content)" if column == "content" else f"m.{column}"
+    return f"{value} {'DESC' if sort.startswith('-') else 'ASC'}, {_BEST_FIRST}"
 
 
 def facets(view: View) -> pd.DataFrame:

@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 from memtether.analytics import style
 from memtether.analytics.labels import as_label
 from memtether.analytics.view import View, bucket, in_namespace, in_period
+from memtether.models import UNBELIEVED
 
 _START = 0.5
 
@@ -15,7 +16,8 @@ def by_type(view: View) -> pd.DataFrame:
     return view.scan(
         f"""WITH steps AS (
             SELECT q.at, type, q_before, q_after, q.id = min(q.id) OVER (PARTITION BY memory) AS first
-            FROM q_log q JOIN memories m ON m.id = q.memory WHERE {in_namespace("m")} AND q.at < $until
+            FROM q_log q JOIN memories m ON m.id = q.memory
+            WHERE {in_namespace("m")} AND status NOT IN {UNBELIEVED} AND q.at < $until
         ), periods AS (
             SELECT {bucket("s.at")} AS period, type, max(s.at) AS latest,
                 sum(q_after - if(first, 0, q_before)) AS gained, count(*) FILTER (first) AS joined
@@ -45,7 +47,7 @@ def movers(view: View, limit: int = 50) -> pd.DataFrame:
             WHERE {in_period("q.at")} GROUP BY ALL
         )
         SELECT id, content, type, moved, steps, q_value FROM moved JOIN memories m USING (id)
-        WHERE {in_namespace("m")} AND abs(moved) >= 0.005
+        WHERE {in_namespace("m")} AND status NOT IN {UNBELIEVED} AND abs(moved) >= 0.005
         QUALIFY row_number() OVER (PARTITION BY moved > 0 ORDER BY abs(moved) DESC, id) <= $limit
         ORDER BY moved > 0 DESC, abs(moved) DESC, id""",
         limit=limit,
@@ -81,11 +83,10 @@ def steps_chart(view: View, id: str, type: str) -> go.Figure:
 
 
 def never_used(view: View, limit: int = 200) -> pd.DataFrame:
-    """Active memories that no logged recall gave to a client, oldest first. `total` counts all of them."""
+    """Active memories that were never given to a client, oldest first. `total` counts all of them."""
     return view.scan(
         f"""SELECT id, content, type, source, stated_at, count(*) OVER () AS total
-        FROM memories m ANTI JOIN recall_hits h ON h.memory = m.id
-        WHERE status = 'active' AND {in_namespace("m")} AND {in_period("stated_at")}
+        FROM memories m WHERE status = 'active' AND uses = 0 AND {in_namespace("m")} AND {in_period("stated_at")}
         ORDER BY stated_at, id LIMIT $limit""",
         limit=limit,
     )

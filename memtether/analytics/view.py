@@ -32,6 +32,12 @@ def in_period(column: str) -> str:
     return f"{column} >= $since AND {column} < $until"
 
 
+def holds_words(column: str) -> str:
+    """DuckDB's SQL for the rows whose text holds each word of `$text`, in any case."""
+    words = "string_split_regex(lower($text), '[\\s\u3000]+')"
+    return f"($text = '' OR list_bool_and([contains(lower({column}), word) FOR word IN {words}]))"
+
+
 def bucket(column: str) -> str:
     """DuckDB's SQL for the local hour, day, week or month of a time, going by today's offset from UTC."""
     return f"date_trunc($grain, make_timestamp({column} + $offset))"
@@ -86,8 +92,8 @@ class View:
         offset = self.local(self.now).utcoffset()
         known = {
             "namespace": self.namespace or "",
-            "since": -FOREVER if self.since is None else to_micros(self.since),
-            "until": FOREVER if self.until is None else to_micros(self.until),
+            "since": -FOREVER if self.since is None else to_micros(self.since, ZoneInfo(self.timezone)),
+            "until": FOREVER if self.until is None else to_micros(self.until, ZoneInfo(self.timezone)),
             "now": to_micros(self.now) // _MINUTE * _MINUTE,  # so that an answer can be kept for a minute
             "offset": int(offset.total_seconds()) * SECOND if offset else 0,
             **given,

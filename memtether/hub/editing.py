@@ -86,7 +86,7 @@ class Editing(Reading):
     def correct(
         self, id: str, content: str, valid_from: When | None = None, expected_version: int | None = None
     ) -> Memory:
-        """Change what a memory says: from `valid_from` on, or without it all along.
+        """Change what a memory says: from `valid_from` on, or without it all along. The same words move its start.
 
         A model cannot overwrite the user's word. Its correction becomes a new memory, and a conflict to confirm.
         """
@@ -257,6 +257,8 @@ class Editing(Reading):
         if segments == before:
             return row
         values: dict[str, object] = {"renewed_at": writer.now, "by_model": self.principal.model}
+        values["import_id"] = None  # it is no longer what was imported, and outlives the undoing of that
+        was_wrong = was_wrong and stored != row["content"]
         values["stated_at"] = max(row["stated_at"], start or row["stated_at"])
         if segments[-1].end > writer.now and row["status"] != "active":
             values |= {"status": "active", "superseded_by": None}

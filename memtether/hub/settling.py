@@ -227,6 +227,7 @@ class Settlement:
             "pinned": row["pinned"] or draft.pinned,
             "personal": row["personal"] and (draft.personal or draft.message is not None),  # only a request shares it
             "by_model": draft.author.model,
+            "import_id": draft.import_id and row["import_id"],  # said outside any import, it outlives an undo
             "tags": sql.as_list(dict.fromkeys([*json.loads(row["tags"]), *draft.tags])),
             "attributes": sql.as_json(json.loads(row["attributes"]) | draft.attributes),
             "status": "active" if row["status"] == "archived" else row["status"],

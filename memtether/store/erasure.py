@@ -99,10 +99,12 @@ def clear_place(db: Connection, namespace: str, conversation: str | None) -> tup
 
 
 def from_import(db: Connection, id: str) -> tuple[list[str], list[int]]:
-    """An import's messages, and its memories but for those that have been said elsewhere since."""
+    """An import's messages, and its memories but for those that have since been said elsewhere, reworded or pinned."""
     elsewhere = "SELECT memory FROM memory_sources JOIN messages s ON s.id = message WHERE s.import_id IS NOT ?1"
+    untouched = """NOT pinned AND standing_reason IS NOT 'user'
+        AND NOT EXISTS (SELECT 1 FROM memory_versions v WHERE v.memory = m.id AND v.content != m.content)"""
     return (
-        column(db, f"SELECT id FROM memories WHERE import_id = ?1 AND id NOT IN ({elsewhere})", id),
+        column(db, f"SELECT id FROM memories m WHERE import_id = ?1 AND id NOT IN ({elsewhere}) AND {untouched}", id),
         column(db, f"SELECT id FROM {_SAID} WHERE import_id = ?", id),
     )
 

@@ -17,6 +17,8 @@ class Given(NamedTuple):
 
 def add(db: Connection, entry: Mapping[str, object], hits: Sequence[Given], messages: Sequence[Given]) -> None:
     """Log a recall with the memories and messages that it gave, unless one of them has been erased in the meantime."""
+    # Counted on the memory too, since the log is pruned and erased from.
+    db.execute(f"UPDATE memories SET uses = uses + 1 WHERE id IN {EACH}", (as_list(each.id for each in hits),))
     if not (_exist(db, "memories", hits) and _exist(db, "messages", messages)):
         return
     insert(db, "recall_log", entry)

@@ -22,11 +22,22 @@ def ended(timeline: Timeline, at: int) -> Timeline:
 
 
 def corrected(timeline: Timeline, content: str, start: int | None) -> Timeline:
-    """With a start, the content takes over from then on. Without one, it was so all along."""
+    """With a start, the content takes over from then on. Without one, it was so all along.
+
+    Where the content is what it already says, the start moves.
+    """
     if start is None:
         return [Segment(content, timeline[0].start, timeline[-1].end)]
     end = timeline[-1].end if timeline and timeline[-1].end > start else FOREVER
+    if timeline and timeline[-1].content == content and timeline[-1].end > start:
+        timeline = _without_last(timeline)
     return [*ended(timeline, start), Segment(content, start, end)]
+
+
+def _without_last(timeline: Timeline) -> Timeline:
+    """As if the last segment had not come, so that the one that it ended goes on."""
+    *earlier, last = timeline
+    return reopened(earlier) if earlier and earlier[-1].end == last.start else earlier
 
 
 def reopened(timeline: Timeline) -> Timeline:

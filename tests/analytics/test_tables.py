@@ -147,3 +147,27 @@ def test_only_the_differing_words_are_marked(first, second, marked):
 @given(st.text(), st.text("我们住在北京 ab\n"))
 def test_marking_loses_no_text(first, second):
     assert ["".join(text for text, _ in runs) for runs in mark_differences(first, second)] == [first, second]
+
+
+def test_use_outlives_the_log_of_it(hub, view):
+    used, erased, idle = (hub.remember(text, pinned=True) for text in ("I like tea.", "Tea is at four.", "我养了猫。"))
+    hub.search("tea", top_k=2)
+    hub.erase(erased.id)
+    assert memories.deliveries(view, used.id).empty
+    assert usefulness.never_used(view)["id"].tolist() == [idle.id]
+
+
+def test_sorting_covers_every_page_and_words_match_in_any_order(hub, view):
+    for text in ("Builds run nightly.", "avocados are in season.", "Cats sleep nightly."):
+        hub.remember(text)
+    assert memories.listing(view, Wanted(sort="content"), limit=1)["content"].tolist() == ["avocados are in season."]
+    assert memories.listing(view, Wanted(sort="-content"), limit=1)["content"].tolist() == ["Cats sleep nightly."]
+    assert memories.listing(view, Wanted(text="NIGHTLY\u3000 cats"))["content"].tolist() == ["Cats sleep nightly."]
+
+
+def test_what_was_dismissed_is_listed_only_when_asked_for(hub, view):
+    memory = hub.remember("Builds run nightly.")
+    hub.dismiss(memory.id)
+    assert memories.matching_ids(view, Wanted(status="")) == []
+    assert memories.matching_ids(view, Wanted(status="dismissed")) == [memory.id]
+    assert history.then_and_now(view, view.now, view.now).empty

@@ -126,3 +126,22 @@ def test_an_import_embeds_each_text_once_and_a_repeat_embeds_nothing(home, clock
     with Hub.open(home, clock=clock, embedder=Recorder()) as hub:
         assert hub.import_records(records).already_known == 70
     assert embedded == []
+
+
+def test_undoing_an_import_spares_what_the_user_has_made_their_own(keyword_hub):
+    hub = keyword_hub
+    texts = [
+        "I live in Leeds.",
+        "Builds run nightly.",
+        "我养了一只猫。",
+        "Tea beats coffee.",
+        "Invoices go out monthly.",
+    ]
+    summary = hub.import_records([ImportedMemory(text, "fact") for text in texts])
+    ids = {each.content: each.id for each in hub.memories()}
+    hub.correct(ids[texts[0]], "I live in York.")
+    hub.correct(ids[texts[1]], texts[1], valid_from="2012-03-01")
+    hub.update(ids[texts[2]], pinned=True)
+    hub.remember(texts[3])
+    assert hub.undo_import(summary.id).memories == 1
+    assert {each.content for each in hub.memories()} == {"I live in York.", *texts[1:4]}

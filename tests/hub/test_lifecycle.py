@@ -112,3 +112,13 @@ def test_the_worker_captures_and_keeps_house_with_no_call_made(hub, home, clock,
         eventually(lambda: statuses() == ["active"])
         clock.advance(days=800)
         eventually(lambda: statuses() == ["archived"])
+
+
+def test_correcting_only_the_date_moves_the_start_either_way_and_costs_no_q_value(keyword_hub):
+    hub = keyword_hub
+    home = hub.remember("I live in Leeds.", valid_from="2010-01-01")
+    q_value = hub.correct(home.id, "I live in York.", valid_from="2015-01-01").q_value
+    for year in (2012, 2020):
+        moved = hub.correct(home.id, "I live in York.", valid_from=f"{year}-01-01")
+        assert (moved.valid_from.year, moved.q_value) == (year, q_value)
+        assert [each.content for each in hub.memories(valid_at=f"{year - 1}-06-01")] == ["I live in Leeds."]

@@ -37,6 +37,14 @@ ALTER TABLE memories ADD COLUMN standing_reason TEXT;
 ALTER TABLE memories ADD COLUMN conversation TEXT;
 CREATE INDEX memories_by_conversation ON memories (conversation) WHERE conversation IS NOT NULL;
 
+-- How often it has been given to a client.
+ALTER TABLE memories ADD COLUMN uses INTEGER NOT NULL DEFAULT 0;
+UPDATE memories SET uses = max(
+    (SELECT count(*) FROM recall_hits WHERE memory = memories.id),
+    (SELECT count(*) FROM turn_memories WHERE memory = memories.id),
+    q_value > 0.5
+);
+
 -- Whether it was typed to an agent at work in a folder.
 ALTER TABLE messages ADD COLUMN at_work INTEGER NOT NULL DEFAULT 0;
 UPDATE messages SET at_work = 1 WHERE instr(namespace, 'project:') = 1;
