@@ -45,8 +45,16 @@ def write_markdown(memories: Iterable[Memory], file: TextIO) -> int:
         file.write(f"\n## {_as_text(namespace)}\n")
         for kind, of_kind in groupby(in_namespace, lambda memory: memory.type):
             file.write(f"\n### {kind.capitalize()}\n\n")
-            file.writelines(f"- {_as_text(memory.content)}\n" for memory in of_kind)
+            file.writelines(_as_item(memory.content) for memory in of_kind)
     return len(active)
+
+
+def _as_item(text: str) -> str:
+    """A memory of several lines goes in a fence, which keeps its code and its layout."""
+    if "\n" not in text:
+        return f"- {_as_text(text)}\n"
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return "- " + "\n  ".join([fence, *re.split(r"\r\n?|\n", text), fence]) + "\n"
 
 
 def _as_text(text: str) -> str:

@@ -14,5 +14,6 @@ REST_JSON_VALUES = 200_000  # in one request; parsed, a tiny value takes many ti
 PROXY_JSON_VALUES = 2_000_000
 UNPACKED_ARCHIVE_BYTES = 8 * 2**30
 IMPORT_RECORD_CHARS = 64 * 2**20  # one conversation or line of an imported file
+WORKBOOK_BYTES = 100 * 2**20  # one Excel workbook, unpacked
 NOTES_CHARS = 2_000_000  # one Markdown file
 NAMESPACES = 1_000  # in one search

@@ -168,6 +168,9 @@ class ImportedMessage:
     folder: str | None = None  # the working directory, for coding agents' transcripts
 
 
+USER_ID = "user_id"  # the attribute that says whom an imported memory is about
+
+
 @dataclass(frozen=True, slots=True)
 class ImportedMemory:
     """A ready-made memory read from a file. Without a type, capture picks one."""
@@ -181,6 +184,8 @@ class ImportedMemory:
     namespace: str | None = None
     settled: bool = False  # already judged against the rest of its file, as in our own exports
     standing: bool = False  # from a rule file, so every new conversation is given it, in the file's order
+    owner: str | None = None
+    folder: str | None = None  # where a rule file lies, which decides its project
 
 
 @dataclass(frozen=True, slots=True)
@@ -203,6 +208,8 @@ class ImportSummary:
     already_known: int = 0
     replacements: int = 0
     skipped: dict[str, int] = field(default_factory=dict)
+    projects: list[str] = field(default_factory=list)  # the namespaces of the repositories that records came from
+    warnings: list[str] = field(default_factory=list)  # what to check, such as a part of the export that is missing
 
 
 @dataclass(frozen=True, slots=True)

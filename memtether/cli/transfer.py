@@ -4,6 +4,7 @@ import contextlib
 import io
 import sys
 from collections.abc import Callable, Iterator
+from datetime import tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -27,20 +28,21 @@ def import_(
     namespace: Namespace = None,
     preview: Annotated[bool, typer.Option("--preview", help="Show what it holds, and store nothing.")] = False,
     day_first: Annotated[bool | None, typer.Option("--day-first/--month-first", help="How to read 04/03/2026.")] = None,
-    encoding: Annotated[str | None, typer.Option(help="For a file that is not Unicode, such as gb18030.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="Such as gb18030, if the file is misread.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Bring in a chat export, transcripts, notes, a CSV file or a MemTether backup."""
+    """Bring in a chat export, transcripts, notes, a table or a MemTether backup."""
     from memtether import importers
     from memtether.config import ConfigFile
     from memtether.home import find_home
 
-    excluded = ConfigFile(find_home()).settings.privacy.excluded_folders
-    source = importers.open_export(path, day_first=day_first, encoding=encoding, excluded_folders=excluded)
+    settings = ConfigFile(find_home()).settings
+    zone, excluded = settings.zone, settings.privacy.excluded_folders
+    source = importers.open_export(path, day_first=day_first, encoding=encoding, zone=zone, excluded_folders=excluded)
     if preview:
         with _progress_bar("Reading") as advance:
             found = importers.preview(source, advance, excluded_folders=excluded)
-        return print_json(found) if as_json else _show_preview(found)
+        return print_json(found) if as_json else _show_preview(found, zone)
     try:
         with open_hub() as hub, _progress_bar("Importing") as advance:
             summary = hub.import_file(path, namespace, day_first=day_first, encoding=encoding, on_progress=advance)
@@ -114,25 +116,36 @@ def _amounts(messages: int, memories: int) -> str:
     return f"{_counted(messages, 'message', 'messages')} and {_counted(memories, 'memory', 'memories')}"
 
 
-def _show_preview(found: "Preview") -> None:
+def _show_preview(found: "Preview", zone: tzinfo) -> None:
     say(f"{found.format}: {_amounts(found.messages, found.memories)}. Nothing was stored.")
-    if found.earliest:
-        say(f"From {cell(found.earliest)} to {cell(found.latest)}.")
+    if found.earliest and found.latest:
+        say(f"From {cell(found.earliest.astimezone(zone))} to {cell(found.latest.astimezone(zone))}.")
+    if len(found.users) > 1:
+        say(f"Each of its {len(found.users):,} users will own their memories: {shorten(cell(found.users), 100)}")
     for text in found.samples:
         say(f"  {shorten(text, 100)}", "dim")
     _show_skipped(found.skipped)
+    _show_warnings(found.warnings)
 
 
 def _show_summary(source: "Export", summary: ImportSummary) -> None:
     verb = "restored" if source.is_backup else "added"
     say(f"{source.format}: {verb} {_amounts(summary.messages, summary.memories)}.")
+    if summary.projects:
+        say(f"Placed by project, in: {cell(summary.projects)}. --namespace chooses another place.")
     if summary.already_known:
         say(f"Already known: {summary.already_known:,}.")
     if summary.replacements:
         say(f"Replaced by a later statement: {summary.replacements:,}. See `memtether conflicts --resolved`.")
     _show_skipped(summary.skipped)
+    _show_warnings(summary.warnings)
     if summary.id and summary.messages + summary.memories:
         say(f"To undo: memtether imports undo {summary.id}", "dim")
+
+
+def _show_warnings(warnings: list[str]) -> None:
+    for warning in warnings:
+        say(f"Warning: {warning}", "yellow")
 
 
 def _show_skipped(skipped: dict[str, int]) -> None:

@@ -4,7 +4,9 @@ import itertools
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from dataclasses import replace
+from datetime import UTC, datetime
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from memtether import limits
 from memtether.capture import statements_to_score
@@ -16,7 +18,7 @@ from memtether.hub.capturing import Capturing, Incoming
 from memtether.hub.listing import Listing
 from memtether.hub.model_slot import embedded_ahead
 from memtether.hub.settling import Draft, Settled
-from memtether.models import Import, ImportedMemory, ImportedMessage, ImportRecord, ImportSummary, Skipped
+from memtether.models import USER_ID, Import, ImportedMemory, ImportedMessage, ImportRecord, ImportSummary, Skipped
 from memtether.privacy import WITHHELD, redact, storable
 from memtether.store import erasure, messages, registry, sql
 
@@ -34,7 +36,8 @@ class Importing(Capturing):
         """Import chat messages in the plain format, with their own dates. A malformed one stops it before it starts."""
         from memtether.importers import plain_message
 
-        return self.import_records([plain_message(message) for message in messages], namespace)
+        zone = self.settings.zone
+        return self.import_records([plain_message(message, zone=zone) for message in messages], namespace)
 
     def import_records(
         self,
@@ -108,11 +111,13 @@ class Importing(Capturing):
             try:
                 if isinstance(record, Skipped):
                     _skip(summary, record)
-                elif isinstance(record, ImportedMemory):
-                    batch.ready_made.append(self._imported_memory(record, namespace, summary.id, listing))
                 elif isinstance(project := place(record.folder or ""), Skipped):
                     _skip(summary, project)
+                elif isinstance(record, ImportedMemory):
+                    _note_project(summary, project)
+                    batch.ready_made.append(self._imported_memory(record, project or namespace, summary.id, listing))
                 else:
+                    _note_project(summary, project)
                     said = replace(self._imported_message(record, namespace, summary.id), at_work=bool(record.folder))
                     batch.incoming.append(
                         replace(said, namespace=project, personal_namespace=namespace) if project else said
@@ -150,8 +155,8 @@ class Importing(Capturing):
             value and checks.text(value, "A message's id, session or speaker", limits.CONTENT_CHARS)
             for value in (record.ref, record.conversation, record.speaker)
         )
-        said_at = to_micros(record.time)
-        identity = engine.digest("import", namespace, self.principal.name, conversation, ref or (text, said_at))
+        said_at, written = to_micros(record.time, self.settings.zone), _as_written(record.time)
+        identity = engine.digest("import", namespace, self.principal.name, conversation, ref or (text, written))
         said_at = engine.now() if said_at is None else min(said_at, engine.now())
         stored = engine.guard.admit(text)[0]
         conversation, speaker = (value and redact(value) for value in (conversation, speaker))  # a title is text too
@@ -162,19 +167,22 @@ class Importing(Capturing):
     ) -> tuple[str, Draft, bool]:
         """Its identity, its draft, and whether its type is still to be picked."""
         engine = self._engine
-        content, start, end = checks.content(record.content), to_micros(record.time), to_micros(record.valid_to)
+        content, zone = checks.content(record.content), self.settings.zone
+        start, end = to_micros(record.time, zone), to_micros(record.valid_to, zone)
+        author = self._author(record.owner)
         namespace = self._namespace(record.namespace or namespace)
-        identity = engine.digest("import", namespace, self.principal.name, content, start)
+        whose = [record.owner] if record.owner else []
+        identity = engine.digest("import", namespace, self.principal.name, content, _as_written(record.time), *whose)
         if start is None:
             start = listing.start(end)
         if end is not None and end <= start:
             raise InvalidInput("A memory ends before it starts.")
         stored, attributes = engine.guard.admit(content, checks.attributes(record.attributes))
-        draft = Draft(
-            stored, checks.memory_type(record.type or "fact"), namespace, _CONFIDENCE, start, start, self._author()
-        )
+        draft = Draft(stored, checks.memory_type(record.type or "fact"), namespace, _CONFIDENCE, start, start, author)
         draft.valid_to, draft.attributes, draft.import_id = end, attributes, import_id
         draft.tags, draft.listing, draft.settled = self._stamped(record.tags), listing, record.settled
+        if record.owner and USER_ID in record.attributes:  # "Lives in Porto" is about them, like their own words
+            draft.speaker = redact(record.owner)
         draft.standing = "rule_file" if record.standing else None
         return identity, draft, record.type is None
 
@@ -202,6 +210,17 @@ class Importing(Capturing):
             registry.count_imported(writer.db, summary.id, 0, sum(each.created for each in settled))
         summary.already_known += sum(not each.created for each in settled)
         _count(summary, settled)
+
+
+def _as_written(time: datetime | None) -> int | None:
+    """What identifies a record's time. One on the wall clock is the same record in whatever zone it is imported."""
+    on_wall_clock = isinstance(time, datetime) and isinstance(time.tzinfo, ZoneInfo)
+    return to_micros(time.replace(tzinfo=None) if time and on_wall_clock else time, UTC)
+
+
+def _note_project(summary: ImportSummary, project: str | None) -> None:
+    if project and project not in summary.projects:
+        summary.projects.append(project)
 
 
 def _skip(summary: ImportSummary, skipped: Skipped) -> None:

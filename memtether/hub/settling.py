@@ -11,7 +11,7 @@ from memtether.hub import standing
 from memtether.hub.disputes import queue, supersede, takeover
 from memtether.hub.listing import Listing
 from memtether.hub.principal import Principal
-from memtether.models import UNBELIEVED, MemoryType, StandingReason
+from memtether.models import UNBELIEVED, USER_ID, MemoryType, StandingReason
 from memtether.settings import Settings
 from memtether.store import Row, conflicts, memories, messages, sql, versions
 from memtether.store.timeline import Segment
@@ -87,6 +87,8 @@ def may_meet(draft: Draft, row: Row) -> bool:
     """Whether a draft is judged against a memory: never one that its author cannot see, or that is of another time."""
     author = draft.author
     if (row["namespace"], row["speaker"], row["private"]) != (draft.namespace, draft.speaker, author.private):
+        return False
+    if (user := draft.attributes.get(USER_ID)) and json.loads(row["attributes"]).get(USER_ID, user) != user:
         return False
     if author.types and row["type"] not in author.types:
         return False

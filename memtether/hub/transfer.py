@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TextIO, get_args
 from memtether.errors import InvalidInput, StorageError
 from memtether.home import CONFIG_FILE, KEY_FILE
 from memtether.hub.importing import Importing
-from memtether.models import UNBELIEVED, ImportedMemory, ImportRecord, ImportSummary, Memory, Status
+from memtether.models import UNBELIEVED, USER_ID, ImportedMemory, ImportRecord, ImportSummary, Memory, Status
 from memtether.store import dump, memories, sql
 from memtether.store.migrate import BACKUP_NOTE
 
@@ -34,29 +34,30 @@ class Transfer(Importing):
         """Import a file, folder or zip of any known format. A damaged one changes nothing.
 
         Our own JSONL is restored into an empty home; that cannot be undone, so its summary has no id.
+        A file that reads two ways raises `memtether.importers.Ambiguous`, which holds the choices.
         `on_progress` is told how much is done and of how much, once the file has been checked.
         """
         from memtether.importers import open_export, preview
 
         self.principal.require_admin()  # it reads this machine's files
         self._namespace(namespace)
-        excluded = self.settings.privacy.excluded_folders
-        export = open_export(path, day_first=day_first, encoding=encoding, excluded_folders=excluded)
+        zone, excluded = self.settings.zone, self.settings.privacy.excluded_folders
+        export = open_export(path, day_first=day_first, encoding=encoding, zone=zone, excluded_folders=excluded)
         if export.is_backup:
             return self._restore_dump(export, namespace, on_progress)
         found = preview(export)  # so that a fault near the end is met before the first write
         if not found.messages + found.memories:
-            return ImportSummary("", skipped=found.skipped)
+            return ImportSummary("", skipped=found.skipped, warnings=found.warnings)
         total = found.messages + found.memories + sum(found.skipped.values())
 
         def records() -> Iterator[ImportRecord]:
             for done, record in enumerate(export.records()):
                 if on_progress:
                     on_progress(done, total)
-                # A namespace that the caller names overrides the file's.
-                yield replace(record, namespace=None) if namespace and isinstance(record, ImportedMemory) else record
+                yield _placed(record, namespace, has_several_users=len(found.users) > 1)
 
         summary = self.import_records(records(), namespace, source=export.source, label=export.path.resolve().name)
+        summary.warnings += found.warnings
         if on_progress:
             on_progress(total, total)
         return summary
@@ -135,6 +136,14 @@ class Transfer(Importing):
         if on_progress:
             on_progress(file.size, file.size)
         return ImportSummary("", counts["messages"], counts["memories"])
+
+
+def _placed(record: ImportRecord, namespace: str | None, *, has_several_users: bool) -> ImportRecord:
+    """A namespace that the caller names overrides the file's. A file's only user is the one who imports it."""
+    if not isinstance(record, ImportedMemory):
+        return record
+    owner = record.attributes.get(USER_ID) if has_several_users else record.owner
+    return replace(record, namespace=None if namespace else record.namespace, owner=owner)
 
 
 @contextlib.contextmanager

@@ -2,37 +2,37 @@
 
 import re
 import unicodedata
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from decimal import Decimal
 
 from memtether.clock import as_datetime
 from memtether.errors import InvalidInput
+from memtether.importers.choices import Ambiguous
 
 _NUMBER = re.compile(r"\d{1,16}(?:\.\d+)?")
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([-/. ]) ?(\d{1,2})\2 ?(?:\d{4}|\d\d)(?![\d:])")
 _CHINESE_DATE = re.compile(r"(\d{4}) ?年 ?(\d{1,2}) ?月 ?(\d{1,2}) ?[日号]?")
 _CHINESE_HALF_DAY = re.compile(r"([上下])午 ?([\d:]+)")
-_SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
-_DEFAULTS = (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 3, tzinfo=UTC))
+_SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
+_DEFAULTS = (datetime.fromisoformat("2000-01-01"), datetime.fromisoformat("2004-03-03"))
 _LONGEST = 80
 
 
-class AmbiguousDate(InvalidInput):
-    """A date that reads two ways."""
-
-
-def stamp(value: object) -> datetime | None:
+def stamp(value: object, zone: tzinfo = UTC) -> datetime | None:
     """A time in another program's export. One that is missing or unreadable is unknown."""
     try:
-        return read_time(value) if value else None
+        return read_time(value, zone=zone) if value else None
     except InvalidInput:
         return None
 
 
-def read_time(value: object, day_first: bool | None = None) -> datetime | None:
-    """A UTC time from ISO 8601, epoch seconds or milliseconds, or a date as a spreadsheet shows it."""
+def read_time(value: object, day_first: bool | None = None, zone: tzinfo | None = None) -> datetime | None:
+    """A time from ISO 8601, epoch seconds or milliseconds, or a date as a spreadsheet shows it.
+
+    One written without a zone is given `zone`, and any other is returned in UTC.
+    """
     if isinstance(value, date):
-        return as_datetime(value)
+        return as_datetime(value, zone)
     text = "" if value is None else unicodedata.normalize("NFKC", str(value)[: _LONGEST + 1]).strip()
     if not text:
         return None
@@ -40,8 +40,8 @@ def read_time(value: object, day_first: bool | None = None) -> datetime | None:
         if len(text) > _LONGEST or not isinstance(value, str | int | float | Decimal):
             raise ValueError(text)
         time = _from_number(text) if _NUMBER.fullmatch(text) else _from_words(text, day_first)
-        return as_datetime(time).astimezone(UTC)
-    except AmbiguousDate:
+        return as_datetime(time).astimezone(UTC) if time.tzinfo else as_datetime(time, zone)
+    except Ambiguous:
         raise
     except (ValueError, OverflowError, OSError):
         raise InvalidInput(f"{text!r} is not a time. Write 2026-09-16 or 2026-09-16T14:30+08:00.") from None
@@ -84,7 +84,9 @@ def _from_spelling(text: str, day_first: bool | None) -> datetime:
     elif day_first is None and (found := _DAY_AND_MONTH.search(spelled)):
         day_first = shows_day_first(spelled)
         if day_first is None and int(found[1]) != int(found[3]) and int(found[1]) <= 12:
-            raise AmbiguousDate(f"{text!r} could be day first or month first. Pass --day-first or --month-first.")
+            readings = {order: f"{_from_spelling(text, order):%Y-%m-%d}" for order in (True, False)}
+            message = f"{text!r} could be day first or month first. Pass --day-first or --month-first."
+            raise Ambiguous(message, "day_first", readings)
     # dateutil fills what a date lacks from a default, so a whole date is one that two defaults agree on.
     first, second = (
         parser.parse(spelled, default=default, dayfirst=bool(day_first), tzinfos=_zone) for default in _DEFAULTS
@@ -94,7 +96,7 @@ def _from_spelling(text: str, day_first: bool | None) -> datetime:
     return first
 
 
-def _zone(name: str | None, offset: int | None) -> int:
+def _zone(name: str | None, offset: int | None) -> int | None:
     if name and offset is None:  # CST is Chicago, China and Cuba
         raise ValueError(name)
-    return offset or 0
+    return offset

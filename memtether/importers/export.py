@@ -4,19 +4,21 @@ import codecs
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, tzinfo
 from pathlib import Path
 
 from memtether import limits
 from memtether.errors import InvalidInput
-from memtether.importers import files, formats, reasons
-from memtether.importers.files import File, Options
+from memtether.importers import containers, files, formats, parts, reasons
+from memtether.importers.choices import Options
+from memtether.importers.files import File
 from memtether.importers.folders import outside_excluded, placer
 from memtether.importers.formats import Format
+from memtether.importers.survey import Survey
 from memtether.importers.typed import as_typed
-from memtether.models import ImportedMemory, ImportedMessage, ImportRecord, Skipped
+from memtether.models import USER_ID, ImportedMemory, ImportedMessage, ImportRecord, Skipped
 from memtether.workspace import is_excluded
 
 Progress = Callable[[int, int], None]  # how much is done, and of how much
@@ -24,7 +26,6 @@ Progress = Callable[[int, int], None]  # how much is done, and of how much
 _SAMPLES = 5
 _DATABASE_SUFFIXES = (".db", ".db-wal", ".db-shm", ".sqlite", ".sqlite3")
 _NOT_TEXT = re.compile(r"\x1b\[[\d;]{0,20}m|[\x00\ud800-\udfff]")  # terminal colours, padding, half of an emoji
-_OTHER_FILE = Skipped("a file with no messages or memories")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +36,7 @@ class Export:
     kind: Format
     files: list[File]
     left_out: list[Skipped] = field(default_factory=list)
+    missing_parts: list[str] = field(default_factory=list)
 
     @property
     def format(self) -> str:
@@ -52,6 +54,11 @@ class Export:
     @property
     def total_bytes(self) -> int:
         return sum(file.size for file in self.files)
+
+    def warnings(self) -> list[str]:
+        """What to check, as far as the records have been read."""
+        met = [warning for file in self.files for warning in file.warnings.values()]
+        return [*self.missing_parts, *self.kind.shortfall(self.files), *met]
 
     def records(self, on_progress: Progress | None = None) -> Iterator[ImportRecord]:
         """Read from the start, holding one conversation or line at a time. Progress is in bytes."""
@@ -79,6 +86,8 @@ class Preview:
     latest: datetime | None = None
     skipped: dict[str, int] = field(default_factory=dict)
     samples: list[str] = field(default_factory=list)
+    users: list[str] = field(default_factory=list)  # whom its memories are about, if it says
+    warnings: list[str] = field(default_factory=list)
 
 
 def open_export(
@@ -86,35 +95,43 @@ def open_export(
     *,
     day_first: bool | None = None,
     encoding: str | None = None,
+    zone: tzinfo | None = None,
     excluded_folders: Sequence[str] = (),
 ) -> Export:
     """Recognise a file, a folder or a zip. Raises InvalidInput, naming the cause, if it cannot be imported."""
-    path, options = Path(path).expanduser(), Options(day_first, _known_encoding(encoding))
+    path, options = Path(path).expanduser(), Options(day_first, _known_encoding(encoding), zone)
     if is_excluded(path, excluded_folders):
         raise InvalidInput(f"{path} is in a folder that privacy.excluded_folders names. Copy it out to import it.")
+    survey, excluded = Survey(), list[Skipped]()
     try:
         if path.is_dir():
-            allowed, left_out = outside_excluded(path, files.folder_files(path, options), excluded_folders)
-            export = _collection(path, allowed)
-            return replace(export, left_out=export.left_out + left_out)
-        if path.exists() and not path.is_file():
-            raise InvalidInput(f"{path} is a pipe or a device, which cannot be read twice. Save it to a file first.")
-        if path.suffix in _DATABASE_SUFFIXES:  # never opened: closing a live one would drop this process's locks on it
-            raise InvalidInput(f"{path.name} is {formats.DATABASE}.")
-        if files.is_zip(path):
-            return _collection(path, files.zip_files(path, options))
-        file = files.single_file(path, options)
+            allowed, excluded = outside_excluded(path, containers.folder_files(path, options), excluded_folders)
+            survey.add(allowed)
+        elif containers.is_zip(file := _single_file(path, options)):
+            survey.add(survey.unpacker.members(file))
+        else:
+            return Export(path, formats.recognise(file), [file], [], parts.missing([path.name], []))
     except OSError as error:
         raise files.unreadable(error.filename or path, error) from error
-    return Export(path, formats.recognise(file), [file])
+    kind, chosen, left_out = survey.choose(path)
+    return Export(path, kind, chosen, left_out + excluded, parts.missing({path.name, *survey.names}, survey.manifests))
+
+
+def _single_file(path: Path, options: Options) -> File:
+    if path.exists() and not path.is_file():
+        raise InvalidInput(f"{path} is a pipe or a device, which cannot be read twice. Save it to a file first.")
+    if path.suffix in _DATABASE_SUFFIXES:  # never opened: closing a live one would drop this process's locks on it
+        raise InvalidInput(f"{path.name} is {formats.DATABASE}.")
+    return files.on_disk(path, options)
 
 
 def preview(export: Export, on_progress: Progress | None = None, *, excluded_folders: Sequence[str] = ()) -> Preview:
     """Read an export to its end and store nothing. It raises whatever importing the records would."""
     found, conversations, skipped = Preview(export.format), set(), Counter[str]()
+    users = set()
     place = placer(excluded_folders, by_project=False)
     for record in map(as_typed, export.records(on_progress)):
-        if isinstance(record, ImportedMessage) and isinstance(left_out := place(record.folder or ""), Skipped):
+        if not isinstance(record, Skipped) and isinstance(left_out := place(record.folder or ""), Skipped):
             record = left_out
         if isinstance(record, Skipped):
             skipped[record.reason] += 1
@@ -124,12 +141,14 @@ def preview(export: Export, on_progress: Progress | None = None, *, excluded_fol
             conversations.add(record.conversation)
         else:
             found.memories += 1
+            users.add(record.attributes.get(USER_ID, ""))
         if record.time:
             found.earliest = min(record.time, found.earliest or record.time)
             found.latest = max(record.time, found.latest or record.time)
         if len(found.samples) < _SAMPLES:
             found.samples.append(record.text if isinstance(record, ImportedMessage) else record.content)
     found.conversations, found.skipped = len(conversations), dict(skipped.most_common())
+    found.users, found.warnings = sorted(users - {""}), export.warnings()
     return found
 
 
@@ -138,35 +157,7 @@ def _known_encoding(name: str | None) -> str | None:
         "".encode(name or "utf-8")
     except LookupError:
         raise InvalidInput(f"{name!r} is not a text encoding. Try gb18030, big5 or cp1252.") from None
-    return None if name is None or codecs.lookup(name).name == "utf-8" else name
-
-
-def _collection(path: Path, members: Iterable[File]) -> Export:
-    found: dict[Format, list[File]] = {}
-    failures: list[InvalidInput] = []
-    left_out = []
-    for file in members:
-        try:
-            if formats.may_hold_records(file):
-                found.setdefault(formats.recognise(file), []).append(file)
-            else:
-                left_out.append(_OTHER_FILE)
-        except formats.UnknownKind:
-            left_out.append(_OTHER_FILE)
-        except InvalidInput as error:
-            if Path(file.name).name.startswith("conversations"):  # the export itself, and not an attachment
-                raise
-            failures.append(error)
-    kind = next((kind for kind in formats.FORMATS if kind in found), None)
-    if kind is None:
-        raise failures[0] if failures else InvalidInput(f"{path} holds no file to import. {formats.SUPPORTED}")
-    if kind is formats.BACKUP:
-        raise InvalidInput(f"{path} holds a MemTether backup. Import {found[kind][0].name} itself, unzipped.")
-    chosen = found.pop(kind)
-    left_out += [Skipped(str(error)) for error in failures]
-    for other, others in found.items():
-        left_out += [Skipped(f"a file in another format ({other.label}): import it on its own")] * len(others)
-    return Export(path, kind, chosen, left_out)
+    return "utf-8-sig" if name and codecs.lookup(name).name == "utf-8" else name or None
 
 
 def _within_limits(record: ImportRecord) -> ImportRecord:

@@ -1,40 +1,31 @@
-"""The files of an export, whether it is one file, a folder or a zip."""
+"""One file of an export, read as text."""
 
 import io
-import json
-import os
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, TextIO
 
 from memtether import limits
 from memtether.errors import InvalidInput, TooLarge
-
-_RULE_FOLDERS = {".claude", ".clinerules", ".codex", ".cursor", ".gemini", ".github", ".roo", ".windsurf"}
-_FOREIGN_FOLDERS = {"__MACOSX", "__pycache__", "node_modules"}
-
-
-@dataclass(frozen=True, slots=True)
-class Options:
-    """What a file cannot say about itself."""
-
-    day_first: bool | None = None
-    encoding: str | None = None
+from memtether.importers.choices import Options
+from memtether.importers.encodings import encoding_of
 
 
 @dataclass(slots=True)
 class File:
-    """One text file, which can be read any number of times."""
+    """One file, which can be read any number of times."""
 
     name: str
     size: int
     open_bytes: Callable[[], IO[bytes]]
     options: Options
+    path: Path | None = None  # unless it is inside a zip
+    warnings: dict[str, str] = field(default_factory=dict, init=False)  # by their kind, so that each is given once
+    _encoding: str | None = field(default=None, init=False)
     _reading: IO[bytes] | None = field(default=None, init=False)
 
     @property
@@ -46,23 +37,31 @@ class File:
         """How many bytes the latest reading has used."""
         return self._reading.tell() if self._reading and not self._reading.closed else 0
 
+    def warn(self, kind: str, warning: str) -> None:
+        self.warnings.setdefault(kind, f"{self.name}: {warning}")
+
     @contextmanager
-    def open(self) -> Iterator[TextIO]:
+    def raw(self) -> Iterator[IO[bytes]]:
         try:
             with self.open_bytes() as raw:
-                self._reading = raw
-                encoding = self.options.encoding or json.detect_encoding(raw.read(4))
-                raw.seek(0)
-                yield io.TextIOWrapper(raw, encoding)
-        except UnicodeError:
-            raise InvalidInput(
-                f"{self.name} is not {self.options.encoding or 'UTF-8'} text. Save it as UTF-8, "
-                "or name its encoding: --encoding gb18030, --encoding cp1252."
-            ) from None
+                yield raw
         except OSError as error:
             raise unreadable(self.name, error) from error
         except (zipfile.BadZipFile, zlib.error, EOFError) as error:
             raise InvalidInput(f"{self.name} is damaged in its zip ({error}). Download the export again.") from error
+
+    @contextmanager
+    def open(self) -> Iterator[TextIO]:
+        encoding = self._encoding = self._encoding or self.options.encoding or self._detected_encoding()
+        try:
+            with self.raw() as raw:
+                self._reading = raw
+                yield io.TextIOWrapper(raw, encoding)
+        except UnicodeError:
+            raise InvalidInput(
+                f"{self.name} is not {encoding.upper()} text throughout. Save it as UTF-8, "
+                "or name its encoding: --encoding gb18030, --encoding cp1252."
+            ) from None
 
     def lines(self) -> Iterator[str]:
         with self.open() as text:
@@ -74,63 +73,17 @@ class File:
     def record_too_large(self) -> TooLarge:
         return TooLarge(f"{self.name} holds a record of over {limits.IMPORT_RECORD_CHARS:,} characters. Split it.")
 
+    def _detected_encoding(self) -> str:
+        with self.raw() as raw:
+            encoding = encoding_of(raw, self.name)
+        if not encoding.startswith("utf"):
+            self.warn("encoding", f"it is not UTF-8, and was read as {encoding}. --encoding names another.")
+        return encoding
+
 
 def unreadable(name: object, error: OSError) -> InvalidInput:
     return InvalidInput(f"Cannot read {name}: {error.strerror or error}. Check the path and its permissions.")
 
 
-def is_zip(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
-
-
-def single_file(path: Path, options: Options, name: str | None = None) -> File:
-    return File(name or path.name, path.stat().st_size, lambda: path.open("rb"), options)
-
-
-def folder_files(folder: Path, options: Options) -> Iterator[File]:
-    """Every file below a folder. A zip at its top is opened, since large exports come as several."""
-
-    def fail(error: OSError) -> None:
-        raise error
-
-    for parent, folders, names in os.walk(folder, onerror=fail):
-        folders[:] = sorted(filter(_is_searched, folders))
-        for path in (Path(parent, name) for name in sorted(names)):
-            if path.is_file() and path.parent == folder and path.suffix.lower() == ".zip":
-                yield from zip_files(path, options)
-            elif path.is_file():
-                yield single_file(path, options, path.relative_to(folder).as_posix())
-
-
-def zip_files(path: Path, options: Options) -> Iterator[File]:
-    """The members of a zip. They are read in place and never unpacked to disk."""
-    try:
-        with ExitStack() as on_failure:
-            archive = on_failure.enter_context(zipfile.ZipFile(path))
-            _check_archive(path, archive)
-            on_failure.pop_all()  # from here the members share it, and it closes with the last of them
-    except zipfile.BadZipFile:
-        raise InvalidInput(f"{path.name} is a damaged or cut-off zip. Download the export again.") from None
-    for member in sorted(archive.infolist(), key=lambda member: member.filename):
-        if not member.is_dir() and all(map(_is_searched, PurePath(member.filename).parts[:-1])):
-            yield File(member.filename, member.file_size, partial(archive.open, member), options)
-
-
-def _check_archive(path: Path, archive: zipfile.ZipFile) -> None:
-    members = archive.infolist()
-    if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
-        raise InvalidInput(f"{path.name} is an office document. Save it as CSV or Markdown and import that.")
-    if any(member.flag_bits & 1 for member in members):
-        raise InvalidInput(f"{path.name} has a password. Unzip it and import the folder.")
-    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
-        raise InvalidInput(f"{path.name} uses an unusual compression. Unzip it and import the folder.")
-    if sum(member.file_size for member in members) > limits.UNPACKED_ARCHIVE_BYTES:
-        raise TooLarge(
-            f"{path.name} unpacks to over {limits.UNPACKED_ARCHIVE_BYTES // 2**30} GB. "
-            "Take the conversation files out of it and import those."
-        )
-
-
-def _is_searched(folder: str) -> bool:
-    return folder in _RULE_FOLDERS or not (folder.startswith(".") or folder in _FOREIGN_FOLDERS)
+def on_disk(path: Path, options: Options, name: str | None = None) -> File:
+    return File(name or path.name, path.stat().st_size, lambda: path.open("rb"), options, path.absolute())

@@ -1,5 +1,6 @@
 """The table of formats, and telling from its content which one a file is."""
 
+import json
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -7,7 +8,21 @@ from itertools import islice
 from pathlib import PurePath
 
 from memtether.errors import InvalidInput
-from memtether.importers import backup, chatgpt, claude_ai, claude_code, codex, mcp_memory, mem0, notes, plain, table
+from memtether.importers import (
+    backup,
+    chatgpt,
+    claude_ai,
+    claude_code,
+    codex,
+    mcp_memory,
+    mem0,
+    notes,
+    parts,
+    plain,
+    rule_files,
+    table,
+    workbooks,
+)
 from memtether.importers.files import File
 from memtether.importers.json_records import Json, json_records
 from memtether.models import ImportRecord
@@ -20,17 +35,23 @@ class UnknownKind(InvalidInput):
 
 @dataclass(frozen=True, slots=True)
 class Format:
-    """`source` is the client that its records are stamped with. `recognises` judges one JSON record."""
+    """`source` is the client that its records are stamped with. `recognises` judges one JSON record.
+
+    `shortfall` warns if the files say that they are not the whole export.
+    """
 
     label: str
     source: str
     read: Callable[[File], Iterator[ImportRecord]]
     recognises: Callable[[Json], bool] | None = None
+    shortfall: Callable[[list[File]], list[str]] = lambda _: []
 
 
 BACKUP = Format("MemTether backup", "backup", backup.read, backup.recognises)
 CSV = Format("CSV", "csv", table.read)
 NOTES = Format("Markdown notes", "notes", notes.read)
+PLAIN = Format("Plain messages", "import", plain.read, plain.recognises)
+GENERIC = (PLAIN, NOTES, CSV)
 # Most specific first. In a folder or zip, the first one present is the export and the rest are its attachments.
 FORMATS = (
     Format("ChatGPT export", "chatgpt", chatgpt.read, chatgpt.recognises),
@@ -38,15 +59,15 @@ FORMATS = (
     Format("Codex transcripts", "codex", codex.read, codex.recognises),
     Format("Claude Code transcripts", "claude-code", claude_code.read, claude_code.recognises),
     Format("MCP memory graph", "mcp-memory", mcp_memory.read, mcp_memory.recognises),
-    Format("mem0 export", "mem0", mem0.read, mem0.recognises),
-    Format("Plain messages", "import", plain.read, plain.recognises),
+    Format("mem0 export", "mem0", mem0.read, mem0.recognises, mem0.shortfall),
+    PLAIN,
     NOTES,
     CSV,
     BACKUP,
 )
 SUPPORTED = (
     "MemTether imports ChatGPT and Claude.ai exports, Claude Code and Codex transcripts, MCP memory and mem0 files, "
-    "Markdown notes, CSV, plain messages and its own JSONL."
+    "Markdown notes, CSV, Excel, plain messages and its own JSONL."
 )
 DATABASE = "a SQLite database. If it is a MemTether backup, `memtether restore` brings it back"
 
@@ -58,8 +79,8 @@ _SIGNATURES = {
     b"SQLite format 3": DATABASE,
     b"\x1f\x8b": "compressed with gzip. Unpack it and import the result",
     b"\x28\xb5\x2f\xfd": "compressed with Zstandard. Unpack it with `zstd -d` and import the result",
-    b"\xd0\xcf\x11\xe0": "an office document. Save it as CSV or Markdown and import that",
-    b"PK\x03\x04": "a zip inside a zip or a folder. Import it on its own",
+    b"\xd0\xcf\x11\xe0": "an old or locked office document. Save it as .xlsx, CSV or Markdown and import that",
+    b"PK\x03\x04": "a zip, under another name or inside several others. Import it on its own",
     b"\x89PNG": f"an image. {SUPPORTED[:-1]}",
     b"\xff\xd8\xff": f"an image. {SUPPORTED[:-1]}",
 }
@@ -68,8 +89,8 @@ _SIGNATURES = {
 def may_hold_records(file: File) -> bool:
     """Whether a file in a folder or zip is worth opening."""
     name = PurePath(file.name).name
-    suffixes = (*_JSON_SUFFIXES, *notes.SUFFIXES, *table.SUFFIXES, ".zst", ".zip")
-    return name in notes.RULE_FILES or (file.suffix in suffixes and not name.startswith("."))
+    suffixes = (*_JSON_SUFFIXES, *notes.SUFFIXES, *table.SUFFIXES, *workbooks.SUFFIXES, ".zst", ".zip")
+    return name in rule_files.NAMES or (file.suffix in suffixes and not name.startswith((".", "~$")))
 
 
 def recognise(file: File) -> Format:
@@ -92,18 +113,22 @@ def recognise(file: File) -> Format:
 
 
 def _opening(file: File) -> str:
+    with file.raw() as raw:
+        start = raw.read(2**12)
+    for signature, kind in _SIGNATURES.items():
+        if start.startswith(signature):
+            raise InvalidInput(f"{file.name} is {kind}.")
+    if _is_binary(start.decode(json.detect_encoding(start), "replace")):
+        raise InvalidInput(f"{file.name} is not a text file. {SUPPORTED}")
     with file.open() as text:
-        start = text.buffer.read(16)
-        for signature, kind in _SIGNATURES.items():
-            if start.startswith(signature):
-                raise InvalidInput(f"{file.name} is {kind}.")
-        text.seek(0)
         opening = text.read(2**16).lstrip()
     if not opening:
         raise UnknownKind(f"{file.name} is empty. Check that it was saved or downloaded in full.")
-    if opening.count("\0") > 1 + len(opening) // 100:
-        raise InvalidInput(f"{file.name} is not a text file. {SUPPORTED}")
     return opening
+
+
+def _is_binary(text: str) -> bool:
+    return text.count("\0") > 1 + len(text) // 100
 
 
 def _json_format(file: File) -> Format:
@@ -119,5 +144,7 @@ def _json_format(file: File) -> Format:
         raise InvalidInput(
             f"{file.name} is not valid JSON, or is cut off, at {first.place}. Mend it or export it again."
         )
+    if manifest := parts.as_manifest(file.name, first.fields):
+        raise manifest
     keys = shorten(", ".join(first.fields), 120) or "none"
     raise UnknownKind(f"{file.name} is JSON of an unknown kind (its first record's keys: {keys}). {SUPPORTED}")

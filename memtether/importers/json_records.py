@@ -33,12 +33,17 @@ class Record:
 
 def json_records(file: File) -> Iterator[Record]:
     """A damaged line is yielded as such, since the lines after it can still be read. A damaged list raises."""
-    for record in _lines(file) if _has_a_record_a_line(file) else _document(file):
+    for record in json_values(file):
         wrapped = next((record.fields[key] for key in _WRAPPERS if isinstance(record.fields.get(key), list)), None)
         if wrapped is None:
             yield record
         else:
             yield from (Record(f"record {number}", value) for number, value in enumerate(wrapped, 1))
+
+
+def json_values(file: File) -> Iterator[Record]:
+    """The same, but an object that only wraps a list of records is left whole."""
+    return _lines(file) if _has_a_record_a_line(file) else _document(file)
 
 
 def _has_a_record_a_line(file: File) -> bool:

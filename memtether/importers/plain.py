@@ -1,11 +1,13 @@
 """The plain message format: `{"text", "id", "session", "role", "speaker", "time", "folder"}`; only `text` is needed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from datetime import tzinfo
 
 from memtether import limits
 from memtether.errors import InvalidInput, TooLarge
 from memtether.importers import reasons
+from memtether.importers.choices import Options, located
 from memtether.importers.dates import read_time
 from memtether.importers.files import File
 from memtether.importers.json_records import Json, Record, as_id, as_list, as_object, json_records
@@ -17,7 +19,9 @@ _OTHER_ROLES = ("assistant", "system", "developer", "tool", "function", "model",
 _SYNONYMS = {"content": "text", "conversation": "session", "timestamp": "time", "created_at": "time"}
 
 
-def plain_message(message: Mapping[str, object], *, day_first: bool | None = None) -> ImportedMessage | Skipped:
+def plain_message(
+    message: Mapping[str, object], *, day_first: bool | None = None, zone: tzinfo | None = None
+) -> ImportedMessage | Skipped:
     """One message, or why it is not kept. Raises InvalidInput if it is malformed."""
     if not isinstance(message, Mapping):
         raise InvalidInput('A message must be an object, such as {"text": "I live in Leeds"}.')
@@ -37,9 +41,15 @@ def plain_message(message: Mapping[str, object], *, day_first: bool | None = Non
         ref=_name(fields, "id"),
         conversation=_name(fields, "session") or "",
         speaker=_name(fields, "speaker"),
-        time=read_time(fields.get("time"), day_first),
+        time=read_time(fields.get("time"), day_first, zone),
         folder=_name(fields, "folder", limits.CONTENT_CHARS),
     )
+
+
+def are_chat_roles(roles: Collection[str]) -> bool:
+    """Whether a table's roles are those of a chat, and not job titles, among which "developer" also occurs."""
+    has_user = not {*_USER_ROLES, "you", "me", "我"}.isdisjoint(roles)
+    return has_user or ("assistant" in roles and {*roles} <= {"assistant", "system", "tool", ""})
 
 
 def _fields(message: Mapping[str, object]) -> dict[str, object]:
@@ -68,21 +78,21 @@ def _messages(value: object) -> list[object]:
 def read(file: File) -> Iterator[ImportRecord]:
     for record in json_records(file):
         try:
-            yield from _read_record(record, file.options.day_first)
+            yield from _read_record(record, file.options)
         except InvalidInput as error:
-            raise type(error)(f"{file.name}, {record.place}: {error}") from None
+            raise located(error, f"{file.name}, {record.place}") from None
 
 
-def _read_record(record: Record, day_first: bool | None) -> Iterator[ImportRecord]:
+def _read_record(record: Record, options: Options) -> Iterator[ImportRecord]:
     if record.damaged:
         raise InvalidInput("This is not valid JSON, or is cut off. Write one whole object a line.")
     fields = _fields(record.fields)
     if not isinstance(messages := fields.get("messages"), list):
-        yield plain_message(record.fields, day_first=day_first)
+        yield plain_message(record.fields, day_first=options.day_first, zone=options.zone)
         return
     # Ids and sessions start again in each list, so the list's own id keeps them apart.
     group = _name(fields, "id") or record.place
-    for message in (plain_message(message, day_first=day_first) for message in messages):
+    for message in (plain_message(message, day_first=options.day_first, zone=options.zone) for message in messages):
         if isinstance(message, ImportedMessage):
             message = replace(message, conversation=f"{group}/{message.conversation}".rstrip("/"))
         yield message

@@ -1,4 +1,4 @@
-"""CSV: a memory a row, or a message a row if there is a `role`, `speaker` or `session` column."""
+"""CSV: a memory a row, or a message a row if there is a `speaker`, a `session` or a chat's `role`."""
 
 import csv
 import re
@@ -9,25 +9,30 @@ from functools import cached_property
 from itertools import islice
 
 from memtether.errors import InvalidInput
-from memtether.importers import reasons
+from memtether.importers import reasons, statuses
 from memtether.importers.cells import from_cell, split_tags
-from memtether.importers.dates import AmbiguousDate, read_time, shows_day_first
+from memtether.importers.choices import Ambiguous, located
+from memtether.importers.dates import read_time, shows_day_first
 from memtether.importers.files import File
-from memtether.importers.plain import plain_message
-from memtether.models import MEMORY_TYPES, ImportedMemory, ImportRecord, MemoryType, Skipped
-from memtether.text import fold
+from memtether.importers.plain import are_chat_roles, plain_message
+from memtether.models import MEMORY_TYPES, USER_ID, ImportedMemory, ImportRecord, MemoryType, Skipped
+from memtether.text import fold, shorten
 
 SUFFIXES = (".csv", ".tsv")
 
 # A field's column is the first of its names that the header has.
 _COLUMNS = {
-    "text": ("content", "memory", "text", "message", "statement", "note", "notes", "内容", "记忆", "消息"),
-    "type": ("type", "kind", "类型"),
-    "tags": ("tags", "tag", "categories", "category", "标签"),
+    "text": ("content", "memory", "text", "message", "statement", "note", "notes", "内容", "记忆", "消息", "內容"),
+    "type": ("type", "kind", "类型", "類型"),
+    "tags": ("tags", "tag", "categories", "category", "标签", "標籤", "分类"),
     "namespace": ("namespace", "命名空间"),
-    "time": ("validfrom", "time", "date", "timestamp", "createdat", "created", "时间", "日期"),
-    "valid_to": ("validto", "validuntil", "expires", "expirationdate"),
-    "status": ("status", "state", "状态"),
+    "time": ("validfrom", "time", "date", "timestamp", "createdat", "created", "时间", "日期", "创建时间", "時間"),
+    "valid_to": ("validto", "validuntil", "expires", "expirationdate", "expiresat", "有效期至", "过期时间"),
+    "status": ("status", "state", "状态", "狀態"),
+    "removed": ("deleted", "isdeleted", "deletedat", "archived", "isarchived", "已删除", "是否删除", "删除时间"),
+    "current": ("active", "isactive", "enabled", "有效", "是否有效"),
+    "user": ("userid", "user", "username", "用户id", "用户", "用户名"),
+    "owner": ("owner",),
     "id": ("id",),
     "q_value": ("qvalue",),  # marks our own export
     "role": ("role", "角色"),
@@ -40,6 +45,7 @@ _TYPE_NAMES: dict[str, MemoryType] = {
     for kind, chinese in zip(MEMORY_TYPES, ("事实", "偏好", "决策", "进度", "约束"), strict=True)
     for name in (kind, f"{kind}s", chinese)
 }
+_NO_DATE = re.compile(r"[^1-9１-９]*|9999\D.*|.*\D9999")  # N/A, 无, 0000-00-00, or a database's "never"
 _HEADER_SEARCH_LINES = 30
 _HEADER_SEARCH_CHARS = 2**16
 
@@ -81,7 +87,7 @@ def read(file: File) -> Iterator[ImportRecord]:
         try:
             yield table.record(row)
         except InvalidInput as error:
-            raise type(error)(f"{file.name}, line {line}: {error}") from None
+            raise located(error, f"{file.name}, line {line}") from None
 
 
 def no_header(file: File) -> InvalidInput:
@@ -119,31 +125,60 @@ class _Table:
             return reasons.NO_TEXT
         if fold(row["text"]).rstrip(":") in ("total", "totals", "grand total", "合计", "总计"):
             return Skipped("a row of totals")
+        if not self._is_current(row):
+            return reasons.NOT_CURRENT
+        if "role" in row and not self._has_chat_roles:
+            del row["role"]
         if row.keys() & {"role", "speaker", "session"}:
             return plain_message({**row, "time": self._time(row.get("time"))})
-        if fold(row.get("status", "")) in ("superseded", "retired", "archived", "deleted"):
-            return reasons.NOT_CURRENT
+        return self._memory(row)
+
+    def _memory(self, row: dict[str, str]) -> ImportedMemory:
         kind, tags = row.get("type", ""), split_tags(row.get("tags", ""))
         known_type = _TYPE_NAMES.get(fold(kind))
+        is_own_export = "q_value" in row
+        user = None if is_own_export else row.get("user") or row.get("owner")
         return ImportedMemory(
             row["text"],
             type=known_type,
             time=self._time(row.get("time")),
             valid_to=self._time(row.get("valid_to")),
             tags=(*tags, kind) if kind and not known_type else tags,
+            attributes={USER_ID: user} if user else {},
             namespace=row.get("namespace") or None,
-            settled="q_value" in row,
+            settled=is_own_export,
+            owner=row.get("owner") or None if is_own_export else None,
         )
 
+    def _is_current(self, row: dict[str, str]) -> bool:
+        if statuses.is_yes(row.get("removed", "")) or statuses.is_no(row.get("current", "")):
+            return False
+        status = row.get("status", "")
+        if (is_current := statuses.is_current(status)) is None:
+            self.file.warn("status", f"rows with an unknown status, such as {shorten(status, 40)!r}, count as current.")
+        return is_current is not False
+
     def _time(self, cell: str | None) -> datetime | None:
+        if cell and _NO_DATE.fullmatch(cell):
+            self.file.warn("date", f"date cells with no date, such as {shorten(cell, 40)!r}, count as empty.")
+            return None
+        options = self.file.options
         try:
-            return read_time(cell, self.file.options.day_first)
-        except AmbiguousDate:
-            return read_time(cell, self._day_first)
+            return read_time(cell, options.day_first, options.zone)
+        except Ambiguous:
+            return read_time(cell, self._day_first, options.zone)
 
     @cached_property
     def _day_first(self) -> bool | None:
         """The order that the file's other dates prove, if they agree."""
-        rows = _Table(replace(self.file), self.header).rows()
-        orders = {shows_day_first(row.get(name, "")) for _, row in rows for name in ("time", "valid_to")} - {None}
+        orders = set(map(shows_day_first, self._cells("time", "valid_to"))) - {None}
         return orders.pop() if len(orders) == 1 else None
+
+    @cached_property
+    def _has_chat_roles(self) -> bool:
+        return are_chat_roles(set(map(fold, self._cells("role"))))
+
+    def _cells(self, *names: str) -> Iterator[str]:
+        """Whole columns, from a reading of their own."""
+        rows = _Table(replace(self.file), self.header).rows()
+        return (row.get(name, "") for _, row in rows for name in names)

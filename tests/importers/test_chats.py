@@ -94,7 +94,7 @@ def test_an_older_claude_ai_export_gives_flat_text_and_its_memory(save, kept):
     save("conversations.json", [{"uuid": "chat", "chat_messages": [{"sender": "human", "text": "flat"}]}])
     path = save("memories.json", [{"conversations_memory": "**Work context**\n\nWorks as a vet."}])
     message, memory = kept(path.parent)
-    assert (message.text, memory.content, memory.tags) == ("flat", "Works as a vet.", ("Work context",))
+    assert (message.text, memory.content, memory.tags) == ("flat", "Work context: Works as a vet.", ("Work context",))
 
 
 def code_line(content, **fields):

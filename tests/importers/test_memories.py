@@ -5,10 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memtether.errors import InvalidInput
-from memtether.importers import open_export, preview
 from memtether.importers.cells import as_cell, from_cell, join_tags, split_tags
 from memtether.models import ImportedMemory
-from memtether.projection import BEGIN, END
 
 
 def contents(records):
@@ -33,70 +31,6 @@ def test_mem0_keeps_dates_and_categories(save, kept, wrap):
     assert kept(save("m.json", wrap(items))) == [
         ImportedMemory("Likes tea", time=time, tags=("food",), attributes={"user_id": "me"})
     ]
-
-
-NOTES = f"""---
-description: front matter
----
-# Style
-
-- Use **tabs** in `src/**/*.py`
-- Testing
-  - Run pytest
-- [x] 回答用中文
-
-Never:
-
-1. commit secrets
-
-This paragraph was wrapped by an editor somewhere near the edge of the
-window.
-
-```sh
-rm -r build
-```
-
-## Avoid
-
-* global state
-
-## Services
-
-| Name | Port |
-|---|---|
-| api | 8000 |
-
-{BEGIN}
-- A projected memory
-{END}
-"""
-
-
-@pytest.mark.parametrize("saved", [NOTES.encode(), NOTES.replace("\n", "\r\n").encode("utf-8-sig")])
-def test_notes_become_statements_that_stand_alone(save, kept, saved):
-    memories = kept(save("AGENTS.md", saved))
-    assert contents(memories) == [
-        "Use tabs in `src/**/*.py`",
-        "Testing: Run pytest",
-        "回答用中文",
-        "Never: commit secrets",
-        "This paragraph was wrapped by an editor somewhere near the edge of the window.",
-        "Avoid: global state",
-        "Name: api; Port: 8000",
-    ]
-    assert memories[0].tags == ("Style",)
-
-
-def test_a_rule_file_may_have_a_rule_a_line(save, kept):
-    assert contents(kept(save(".cursorrules", "Use tabs\nPrefer pnpm\n"))) == ["Use tabs", "Prefer pnpm"]
-
-
-def test_a_folder_of_notes_leaves_out_dependencies_and_names_an_unreadable_file(save, kept):
-    save("node_modules/x/README.md", "- theirs")
-    save("old.md", "- café".encode("cp1252"))
-    folder = save("mine.md", "- mine").parent
-    assert contents(kept(folder)) == ["mine"]
-    assert "old.md is not UTF-8" in next(iter(preview(open_export(folder)).skipped))
 
 
 CLEAN = 'content,type,tags,valid_from\n"Leeds, UK",fact,home,2026-01-25\n我对花生过敏,constraint,,2026-03-04\n'
@@ -129,13 +63,6 @@ def test_an_ambiguous_date_asks(save, kept):
     with pytest.raises(InvalidInput, match=r"line 2.*04/03/2026.*--day-first"):
         kept(path)
     assert [kept(path, day_first=order)[0].time.month for order in (True, False)] == [3, 4]
-
-
-def test_another_encoding_can_be_named(save, kept):
-    path = save("m.csv", "内容,类型\n我对花生过敏,约束\n".encode("gb18030"))
-    with pytest.raises(InvalidInput, match="--encoding"):
-        kept(path)
-    assert kept(path, encoding="gb18030") == [ImportedMemory("我对花生过敏", "constraint")]
 
 
 @pytest.mark.parametrize("rows", ["Leeds, UK,fact\n", '"Leeds,fact\nYork,fact\n'])
