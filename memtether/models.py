@@ -8,6 +8,7 @@ MemoryType = Literal["fact", "preference", "decision", "progress", "constraint"]
 Status = Literal["active", "superseded", "retired", "archived", "suggested", "dismissed"]
 StandingReason = Literal["wording", "repeated", "rule_file", "constraint", "approved", "pinned", "user", "unrecorded"]
 Resolution = Literal["keep_new", "keep_old", "keep_both", "merge"]
+Decider = Literal["user", "model", "auto"]  # "model" is a model that passed on the user's answer
 
 MEMORY_TYPES: tuple[MemoryType, ...] = get_args(MemoryType)
 UNBELIEVED: tuple[Status, ...] = ("suggested", "dismissed")  # their author's alone, and never given to a model unasked
@@ -154,6 +155,9 @@ class Conflict:
     resolution: Resolution | None
     resolved_by: str | None  # "auto" when time decided
     resolved_at: datetime | None
+    doubtful: bool = False  # both sides may well be true, so both are given to models
+    decided_by: Decider | None = None
+    retire_at: datetime | None = None  # on a model's request to retire a memory, which is then both `old` and `new`
 
 
 @dataclass(frozen=True, slots=True)

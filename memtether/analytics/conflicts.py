@@ -26,7 +26,8 @@ def listing(view: View, state: State = "pending", limit: int = 100, skip: int = 
         for column, name in (("content",) * 2, ("type",) * 2, ("source",) * 2, ("confidence",) * 2, ("stated_at", "at"))
     )
     return view.look_up(
-        f"""SELECT c.id, c.namespace, c.old, c.new, c.score, c.reason, c.resolution, c.resolved_at, {sides}
+        f"""SELECT c.id, c.namespace, c.old, c.new, c.score, c.reason, c.resolution, c.resolved_at, c.doubtful,
+            c.resolved_by, c.by_model, c.old = c.new AS retiring, {sides}
         FROM (SELECT *, rowid FROM conflicts c WHERE {_IN_VIEW} AND {_STATE} = $state
             ORDER BY resolved_at DESC, score DESC, rowid DESC LIMIT $limit OFFSET $skip) c
         JOIN memories old ON old.id = c.old JOIN memories new ON new.id = c.new

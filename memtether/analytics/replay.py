@@ -62,11 +62,12 @@ def captures_chart(view: View, replayed: pd.DataFrame, threshold: float) -> go.F
 def conflicts(view: View, settings: Settings, limit: int = DECISIONS) -> pd.DataFrame:
     """Logged pairs of statements, with what `was` done about each and what `would` be."""
     table = view.look_up(
-        f"""SELECT at, old, new, same, replaces, old_confidence, new_confidence, imported, protected, outcome AS was
+        f"""SELECT at, old, new, same, replaces, old_confidence, new_confidence, imported, protected, announced,
+            outcome AS was
         FROM conflict_log c WHERE {in_namespace("c")} AND {in_period("at")} ORDER BY id DESC LIMIT $limit""",
         limit=limit,
     )
-    features = table[["same", "replaces", "old_confidence", "new_confidence", "imported", "protected"]].to_numpy()
+    features = table.loc[:, "same":"announced"].to_numpy()
     would = [
         decide(
             same,
@@ -75,9 +76,10 @@ def conflicts(view: View, settings: Settings, limit: int = DECISIONS) -> pd.Data
             new_confidence=new,
             imported=bool(imported),
             protected=bool(protected),
+            announced=bool(announced),
             settings=settings.conflicts,
         )
-        for same, replaces, old, new, imported, protected in features.tolist()
+        for same, replaces, old, new, imported, protected, announced in features.tolist()
     ]
     return table.assign(would=pd.Series(would, dtype=table["was"].dtype))
 

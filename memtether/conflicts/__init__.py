@@ -2,6 +2,6 @@
 
 from memtether.conflicts.judge import Judge, Statement, Verdict, in_company
 from memtether.conflicts.policy import Outcome, decide
-from memtether.conflicts.reply import read_reply
+from memtether.conflicts.reply import is_only_an_answer, read_reply
 
-__all__ = ["Judge", "Outcome", "Statement", "Verdict", "decide", "in_company", "read_reply"]
+__all__ = ["Judge", "Outcome", "Statement", "Verdict", "decide", "in_company", "is_only_an_answer", "read_reply"]

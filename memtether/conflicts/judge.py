@@ -42,6 +42,7 @@ class Verdict:
     replaces: float
     reason: str
     topic: frozenset[str] = frozenset()  # what the two have in common
+    announced: bool = False  # the later one says itself that something has changed
 
 
 @functools.cache

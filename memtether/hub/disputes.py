@@ -9,14 +9,25 @@ from memtether.store.versions import Writer
 
 Snapshot = dict[str, dict[str, Any]]  # by memory id
 
+AUTOMATIC = "auto"
+_STATE = ("status", "superseded_by", "by_model")
 
-def queue(writer: Writer, old: Row, new: Row, verdict: Verdict) -> str:
+
+def queue(writer: Writer, old: Row, new: Row, verdict: Verdict, *, doubtful: bool = False) -> str:
     """Leave a pair for a person to decide, and return the conflict's id."""
     id = sql.new_id()
-    pair = {"namespace": new["namespace"], "old": old["id"], "new": new["id"]}
+    pair = {"namespace": new["namespace"], "old": old["id"], "new": new["id"], "doubtful": doubtful}
     entry = {"id": id, "score": verdict.replaces, "reason": verdict.reason, "created_at": writer.now}
     sql.insert(writer.db, "conflicts", entry | pair)
     return id
+
+
+def ask_to_retire(writer: Writer, row: Row, at: int) -> None:
+    """Leave a model's wish to end the user's memory for them to decide. It holds meanwhile."""
+    waiting = conflicts.pending_between(writer.db, row["id"], row["id"])
+    verdict = Verdict(0, 0, "A model asked to retire what the user said.")
+    id = waiting["id"] if waiting else queue(writer, row, row, verdict, doubtful=True)
+    sql.update(writer.db, "conflicts", id, {"retire_at": at})
 
 
 def takeover(old: Row, new: Row) -> int:
@@ -28,26 +39,27 @@ def takeover(old: Row, new: Row) -> int:
 def snapshot(writer: Writer, *rows: Row) -> Snapshot:
     """What undoing a resolution needs to know of the memories that it is about to change."""
     return {
-        row["id"]: {
-            "versions": list(versions.believed(writer.db, row["id"])),
-            "status": row["status"],
-            "superseded_by": row["superseded_by"],
-        }
+        row["id"]: {"versions": list(versions.believed(writer.db, row["id"])), **{name: row[name] for name in _STATE}}
         for row in rows
     }
 
 
-def end(writer: Writer, loser: Row, winner: Row, at: int) -> None:
+def end(writer: Writer, loser: Row, winner: Row | None, at: int) -> None:
+    """End a memory: superseded by the winner, or retired if there is none."""
     segments = timeline.ended(versions.timeline_of(writer.db, loser["id"]), at)
+    ended = "superseded" if winner else "retired"
     # A change announced for later leaves the loser in force until then.
-    status = "superseded" if at <= writer.now or not segments else loser["status"]
-    writer.revise(loser, segments, "superseded", status=status, superseded_by=winner["id"])
+    status = ended if at <= writer.now or not segments else loser["status"]
+    writer.revise(loser, segments, ended, status=status, superseded_by=winner["id"] if winner else None)
 
 
-def close_conflict(writer: Writer, id: str, resolution: str, by: str, before: Snapshot) -> None:
+def close_conflict(
+    writer: Writer, id: str, resolution: str, by: str, before: Snapshot, *, by_model: bool = False
+) -> None:
     """Record a resolution, and drop the other conflicts of a memory that it ended."""
     db = writer.db
-    sql.update(db, "conflicts", id, {"resolution": resolution, "resolved_by": by, "resolved_at": writer.now})
+    decision = {"resolution": resolution, "resolved_by": by, "resolved_at": writer.now, "by_model": by_model}
+    sql.update(db, "conflicts", id, decision)
     for memory, state in before.items():
         state |= {"after": list(versions.believed(db, memory)), "moot": []}
         if memories.require(db, memory)["status"] != "active":
@@ -58,9 +70,22 @@ def close_conflict(writer: Writer, id: str, resolution: str, by: str, before: Sn
 
 def supersede(writer: Writer, old: Row, new: Row, verdict: Verdict) -> None:
     """Replace a memory unasked, and keep that on record as a conflict that can be undone."""
+    if waiting := conflicts.pending_between(writer.db, old["id"], new["id"]):
+        conflicts.drop(writer.db, waiting["id"])
     conflict, before = queue(writer, old, new, verdict), snapshot(writer, old)
     end(writer, old, new, takeover(old, new))
-    close_conflict(writer, conflict, "keep_new", "auto", before)
+    close_conflict(writer, conflict, "keep_new", AUTOMATIC, before)
+
+
+def successor(db: Connection, id: str) -> Row | None:
+    """The active memory that holds this one's place: itself, or the last in the chain that replaced it."""
+    passed = set()
+    while id not in passed and (row := memories.get(db, id)):
+        if row["status"] != "superseded":
+            return row if row["status"] == "active" else None
+        passed.add(id)
+        id = row["superseded_by"]
+    return None
 
 
 def can_reopen(db: Connection, conflict: Row) -> bool:
@@ -75,39 +100,48 @@ def reopen(writer: Writer, conflict: Row) -> None:
     """Put back what a resolution changed."""
     db = writer.db
     for id, before in json.loads(conflict["undo"]).items():
-        state = {name: before[name] for name in ("status", "superseded_by")}
+        state = {name: before[name] for name in _STATE if name in before}
         segments = versions.timeline_from(db, before["versions"])
         row = writer.revise(memories.require(db, id), segments, "restored", renewed_at=writer.now, **state)
         if row["status"] != "active":
             conflicts.drop_pending_on(db, id)
-    sql.update(db, "conflicts", conflict["id"], dict.fromkeys(("resolution", "resolved_by", "resolved_at", "undo")))
+    cleared = dict.fromkeys(("resolution", "resolved_by", "resolved_at", "undo"))
+    sql.update(db, "conflicts", conflict["id"], cleared | {"by_model": False})
 
 
 def requeue(db: Connection, reopened: Row) -> None:
     """Leave pending those of a reopened conflict, and of the ones that it had made moot, that still need deciding."""
-    if not _is_open(db, reopened):
-        conflicts.drop(db, reopened["id"])
-    for before in json.loads(reopened["undo"]).values():
-        for moot in before["moot"]:
-            if _is_open(db, moot) and not conflicts.get(db, moot["id"]):
-                sql.insert(db, "conflicts", moot)
+    moot = [conflict for before in json.loads(reopened["undo"]).values() for conflict in before["moot"]]
+    again = conflicts.get(db, reopened["id"])
+    conflicts.drop(db, reopened["id"])
+    for conflict in [dict(again), *moot] if again else moot:
+        sides = _sides_today(db, conflict)
+        if sides and not conflicts.get(db, conflict["id"]) and not conflicts.pending_between(db, *sides):
+            sql.insert(db, "conflicts", conflict | {"old": sides[0], "new": sides[1]})
 
 
-def _is_open(db: Connection, conflict: Row | dict[str, Any]) -> bool:
-    """Whether there is anything to decide, which takes two active memories in one namespace."""
-    sides = [memories.get(db, conflict[side]) for side in ("old", "new")]
-    return all(row and (row["status"], row["namespace"]) == ("active", conflict["namespace"]) for row in sides)
+def _sides_today(db: Connection, conflict: dict[str, Any]) -> tuple[str, str] | None:
+    """The two memories to decide between, if any. A side that was replaced since hands its dispute to its successor."""
+    old, new = successor(db, conflict["old"]), successor(db, conflict["new"])
+    if not (old and new) or not old["namespace"] == new["namespace"] == conflict["namespace"]:
+        return None
+    if (old["id"], new["id"]) == (conflict["old"], conflict["new"]):
+        return old["id"], new["id"]
+    if old["id"] == new["id"]:
+        return None
+    old, new = sorted((old, new), key=lambda row: row["stated_at"])
+    return old["id"], new["id"]
 
 
 def bring_back_replaced(writer: Writer, leaving: set[str]) -> None:
     """Restore what these memories replaced, unless a memory that stays has replaced them in turn."""
     db = writer.db
     for id in leaving:
-        successor, passed = id, set()
-        while successor in leaving and successor not in passed:
-            passed.add(successor)
-            successor = memories.require(db, successor)["superseded_by"]
-        if successor is None:
+        heir, passed = id, set()
+        while heir in leaving and heir not in passed:
+            passed.add(heir)
+            heir = memories.require(db, heir)["superseded_by"]
+        if heir is None:
             for conflict in conflicts.won_by(db, id):
                 if conflict["old"] not in leaving and can_reopen(db, conflict):
                     reopen(writer, conflict)

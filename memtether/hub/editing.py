@@ -19,10 +19,11 @@ from memtether.hub.settling import Draft, Settled, Settlement
 from memtether.models import UNBELIEVED, Memory, StandingReason
 from memtether.recall.usage import moved
 from memtether.store import Connection, Row, conflicts, erasure, memories, sql, timeline, versions
-from memtether.store.timeline import Segment
 from memtether.store.versions import Writer
 
 log = logging.getLogger(__name__)
+
+_ENDED = ("archived", "retired", "superseded")
 
 
 class Editing(Reading):
@@ -103,36 +104,46 @@ class Editing(Reading):
         return self._memory(row)
 
     def retire(self, id: str, at: When | None = None, expected_version: int | None = None) -> Memory:
-        """End a memory's validity, now or at another time. Its history stays."""
+        """End a memory's validity, now or at another time. Its history stays.
+
+        A model cannot end the user's word. Its request waits among the conflicts, and the memory stays active.
+        """
         self._prepare()
         end = to_micros(at, self.settings.zone)
         with self._writing() as writer:
             row = self._unpinned(self._own_row(writer, id, expected_version))
-            return self._memory(self._retire(writer, row, writer.now if end is None else end))
+            end = writer.now if end is None else end
+            if self.principal.model and not row["by_model"] and row["status"] == "active":
+                disputes.ask_to_retire(writer, row, end)
+                return self._memory(memories.require(writer.db, row["id"]))
+            return self._memory(self._retire(writer, self._not_the_users(row), end))
 
     def archive(self, id: str) -> Memory:
         """Take an active memory out of search, as its TTL would."""
         self._prepare()
         with self._writing() as writer:
-            if (row := self._unpinned(self._own_row(writer, id)))["status"] == "active":
+            if (row := self._not_the_users(self._own_row(writer, id)))["status"] == "active":
                 conflicts.drop_pending_on(writer.db, row["id"])
                 row = writer.change(row["id"], "archived", status="archived")
             return self._memory(row)
 
     def restore(self, id: str) -> Memory:
-        """Make an archived, retired or superseded memory active again, with a fresh TTL, or undo a dismissal."""
-        self._prepare()
+        """Make an archived, retired or superseded memory active again, with a fresh TTL, or undo a dismissal.
+
+        It is compared like any write: it may replace or dispute what holds now, or merge into a memory that says it.
+        """
+        self.principal.require_writer()
+        self._prepare(vectors=True)
+        with self._engine.database.read() as db:
+            seen = self._row(db, id)
+        batch = Batch(self._engine, [self._said_again(seen)] if seen["status"] in _ENDED else [])
         with self._writing() as writer:
-            row = self._own_row(writer, id, any_status=True)
+            row = self._not_the_users(self._own_row(writer, id, seen["version"], any_status=True))
             if row["status"] == "dismissed":
                 row = suggestions.undo_dismissal(writer, row)
-            elif row["status"] not in ("active", "suggested"):
-                segments = _timeline(writer, row)
-                if row["status"] != "archived" or segments[-1].end <= writer.now:
-                    segments = timeline.reopened(segments)
-                row = writer.revise(
-                    row, segments, "restored", status="active", superseded_by=None, renewed_at=writer.now
-                )
+            elif row["status"] in _ENDED:
+                for settled in batch.store(writer):
+                    row = memories.require(writer.db, settled.id)
             return self._memory(row)
 
     def update(
@@ -197,6 +208,13 @@ class Editing(Reading):
             principal = replace(principal, owner=owner)
         return replace(principal, private=self._is_private)
 
+    def _said_again(self, row: Row) -> Draft:
+        """An ended memory as a statement that it holds now."""
+        now = self._engine.now()
+        author = replace(self.principal, owner=row["owner"], private=bool(row["private"]))
+        draft = Draft(row["content"], row["type"], row["namespace"], row["confidence"], now, now, author)
+        return replace(draft, speaker=row["speaker"], personal=bool(row["personal"]), dated=False, revives=row["id"])
+
     def _chosen(self, standing: bool) -> StandingReason | None:
         if standing and self.principal.model:
             raise Forbidden("Only the user makes a memory standing. Ask them to do it in the dashboard or the CLI.")
@@ -252,7 +270,7 @@ class Editing(Reading):
         return row
 
     def _correct(self, writer: Writer, row: Row, stored: str, start: int | None, *, was_wrong: bool = True) -> Row:
-        before = _timeline(writer, row) if start is None else versions.timeline_of(writer.db, row["id"])
+        before = versions.last_timeline(writer.db, row) if start is None else versions.timeline_of(writer.db, row["id"])
         segments = timeline.corrected(before, stored, start)
         if segments == before:
             return row
@@ -298,8 +316,3 @@ class Editing(Reading):
             log.info("memory.%s id=%s", action, each.id)
             if each.created and batch.embedder:
                 log.info("memory.indexed id=%s", each.id)
-
-
-def _timeline(writer: Writer, row: Row) -> timeline.Timeline:
-    """A memory that was ended at its very start has no rows left, and keeps only that instant."""
-    return versions.timeline_of(writer.db, row["id"]) or [Segment(row["content"], row["valid_from"], row["valid_from"])]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from memtether import limits
 from memtether.authorship import human_text
 from memtether.clock import DAY
-from memtether.conflicts import read_reply
+from memtether.conflicts import is_only_an_answer, read_reply
 from memtether.hub import checks
 from memtether.hub.capturing import Incoming
 from memtether.hub.forgetting import Forgetter
@@ -68,11 +68,12 @@ class Hearing(Searching):
             )
             id = None if answered or self.settings.extraction.paused else self._take(writer, incoming)
             _note_heard(writer, incoming, id)
-        if answered:
+        if previous is not None and previous["asked"]:
             self._refresh_projections()
         return id
 
     def _answer(self, writer: Writer, conflict_id: str, reply: str) -> bool:
+        """Settle the conflict that was asked about, and say whether the reply held nothing else."""
         conflict = conflicts.get(writer.db, conflict_id)
         if not conflict or conflict["resolution"]:
             return False
@@ -81,7 +82,7 @@ class Hearing(Searching):
             return False
         if resolution := read_reply(reply, old["content"], new["content"]):
             self._resolve(writer, conflict, resolution, None)
-        return resolution is not None
+        return resolution is not None and is_only_an_answer(reply, old["content"], new["content"])
 
     def _forget(self, subject: str, incoming: Incoming) -> None:
         """Act on a request, which may well repeat the words and so is not stored either."""

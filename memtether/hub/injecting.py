@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from memtether.clock import from_micros
+from memtether.clock import DAY, from_micros
 from memtether.hub.base import Namespaces
 from memtether.hub.journal import Trace
 from memtether.hub.searching import CANDIDATES, Found, Searching
@@ -18,6 +18,7 @@ from memtether.store.scope import Scope
 from memtether.text import count_tokens, shorten
 
 _STANDING = 200  # far more than any budget holds
+_ASKED_AGAIN_AFTER = 7 * DAY
 _SAID_TOGETHER = 4  # memories that one hit can bring along, itself included
 _COMPANY_FROM = 0.2  # the relevance from which they are looked up, so that a lower gate can be replayed
 _LAST_MESSAGES, _MESSAGE_CHARS = 3, 300
@@ -32,6 +33,13 @@ class Occasion:
     message: int | None = None  # the turn's own message, whose memories would be no news
     asking: Collection[str] = ()  # conflicts that an earlier try at this same turn asked about
     max_tokens: int | None = None
+
+
+def _is_due(conflict: Row, now: int) -> bool:
+    """A conflict is put to the user once, and again each week for as long as it keeps a memory from models."""
+    if conflict["asked_at"] is None:
+        return True
+    return not conflict["doubtful"] and now - conflict["asked_at"] >= _ASKED_AGAIN_AFTER
 
 
 class Injecting(Searching):
@@ -130,12 +138,14 @@ class Injecting(Searching):
         for row, matched in disputed:
             for conflict in conflicts.pending_on(db, row["id"]):
                 old, new = (memories.require(db, conflict[side]) for side in ("old", "new"))
+                if conflict["retire_at"] is not None:
+                    continue
                 if not (self._may_see(old) and self._may_see(new) and new["valid_from"] <= self._engine.now()):
                     continue
                 front, back = (old, new) if new["by_model"] and not old["by_model"] else (new, old)
                 if front["id"] not in found or found[front["id"]][1].relevance < matched.relevance:
                     found[front["id"]] = front, matched
-                unasked = conflict["asked_at"] is None or conflict["id"] in occasion.asking
+                unasked = _is_due(conflict, self._engine.now()) or conflict["id"] in occasion.asking
                 if unasked and not question and not front["challenged"] and not self.principal.read_only:
                     question = conflict["id"], front["id"], self._labelled(back)
         return question

@@ -6,10 +6,10 @@ from typing import get_args
 from memtether import limits
 from memtether.clock import from_micros
 from memtether.errors import Forbidden, InvalidInput, NotFound, StaleVersion
-from memtether.hub import checks, disputes
+from memtether.hub import checks, disputes, relaying
 from memtether.hub.base import Namespaces
 from memtether.hub.editing import Editing
-from memtether.models import Conflict, Resolution
+from memtether.models import Conflict, Decider, Resolution
 from memtether.store import Connection, Row, conflicts, memories
 from memtether.store.versions import Writer
 
@@ -35,7 +35,7 @@ class Resolving(Editing):
         """Decide a conflict: `keep_new`, `keep_old`, `keep_both`, or `merge` into the given content."""
         self._prepare()
         with self._writing() as writer:
-            self._resolve(writer, self._to_decide(writer.db, id), resolution, content)
+            self._resolve(writer, self._conflict_row(writer.db, id), resolution, content, self.principal.model)
             resolved = self._conflict(writer.db, id)
         self._prepare(vectors=content is not None)
         return resolved
@@ -44,14 +44,17 @@ class Resolving(Editing):
         """Decide several conflicts alike, all or none. One that an earlier decision made moot is left out."""
         self._prepare()
         with self._writing() as writer:
-            chosen = [self._to_decide(writer.db, id)["id"] for id in checks.names(ids, "A conflict's id", 100_000)]
+            chosen = [self._conflict_row(writer.db, id)["id"] for id in checks.names(ids, "A conflict's id", 100_000)]
             for id in chosen:
                 if row := conflicts.get(writer.db, id):
-                    self._resolve(writer, row, resolution, None)
+                    self._resolve(writer, row, resolution, None, self.principal.model)
             return [self._conflict(writer.db, id) for id in chosen if conflicts.get(writer.db, id)]
 
     def undo(self, id: str) -> Conflict:
-        """Take back a resolution or an automatic replacement. The conflict is pending again."""
+        """Take back a resolution or an automatic replacement. The conflict is pending again.
+
+        If its other side has been replaced since, the pair to decide is with whatever holds that place now.
+        """
         return self.undo_all([id])[0]
 
     def undo_all(self, ids: Sequence[str]) -> list[Conflict]:
@@ -63,6 +66,8 @@ class Resolving(Editing):
             for row in chosen:
                 if not row["resolution"]:
                     raise StaleVersion(f"The conflict {row['id']} is still pending, so there is nothing to undo.")
+                if self.principal.model and not row["by_model"]:
+                    raise Forbidden("A model can take back only what a model recorded. Ask the user to undo this.")
                 for side in ("old", "new"):
                     self._own_row(writer, row[side])
             while left:  # where several changed one memory, the last must be taken back first
@@ -80,16 +85,12 @@ class Resolving(Editing):
             undone = [self._conflict(db, row["id"]) for row in chosen]
             for row in chosen:
                 disputes.requeue(db, row)
-            return undone
+            return [self._conflict(db, each.id) if conflicts.get(db, each.id) else each for each in undone]
 
-    def _to_decide(self, db: Connection, id: str) -> Row:
-        """A conflict that the caller may decide. A model could otherwise end a pinned memory by disputing it first."""
-        row = self._conflict_row(db, id)
-        if self.principal.model and any(memories.require(db, row[side])["pinned"] for side in ("old", "new")):
-            raise Forbidden("The user pinned one of these memories. Ask them to decide in the dashboard or the CLI.")
-        return row
-
-    def _resolve(self, writer: Writer, conflict: Row, resolution: str, content: str | None) -> None:
+    def _resolve(
+        self, writer: Writer, conflict: Row, resolution: str, content: str | None, by_model: bool = False
+    ) -> None:
+        """`by_model` is for an answer that a model passes on, and not for the user's own reply in its chat."""
         resolution = str(resolution).lower().replace("-", "_").replace(" ", "_")
         if resolution not in RESOLUTIONS:
             raise InvalidInput(f"{resolution[:40]!r} is not a resolution. Use one of: {', '.join(RESOLUTIONS)}.")
@@ -98,15 +99,30 @@ class Resolving(Editing):
         if conflict["resolution"]:
             raise StaleVersion(f"The conflict {conflict['id']} was already resolved. Undo that to decide it again.")
         old, new = (self._own_row(writer, conflict[side]) for side in ("old", "new"))
+        if by_model:
+            relaying.require_user_behind(writer.db, conflict, resolution, self.principal.name)
+        if conflict["retire_at"] is None:
+            before = self._choose(writer, old, new, resolution, content)
+        else:
+            before = _answer_request(writer, old, resolution, conflict["retire_at"])
+        disputes.close_conflict(writer, conflict["id"], resolution, self.principal.name, before, by_model=by_model)
+
+    def _choose(self, writer: Writer, old: Row, new: Row, resolution: str, content: str | None) -> disputes.Snapshot:
         changed = {"keep_new": [old], "keep_old": [new], "keep_both": [], "merge": [old, new]}[resolution]
-        before = disputes.snapshot(writer, *changed)
+        # What the user takes in place of their own word is theirs, though a model wrote it.
+        adopted = any(not row["by_model"] for row in changed) and (
+            resolution == "merge" or (resolution == "keep_new" and new["by_model"])
+        )
+        before = disputes.snapshot(writer, *changed, *([new] if adopted else []))
         if resolution == "keep_old":
             disputes.end(writer, new, old, min(new["valid_from"], writer.now))
         elif resolution != "keep_both":
             disputes.end(writer, old, new, disputes.takeover(old, new))
         if content is not None:
             self._correct(writer, new, self._wording(writer, new, content), None, was_wrong=False)
-        disputes.close_conflict(writer, conflict["id"], resolution, self.principal.name, before)
+        if adopted:
+            writer.change(new["id"], None, by_model=False)
+        return before
 
     def _sees_both(self, db: Connection, conflict: Row) -> bool:
         return all(self._may_see(memories.require(db, conflict[side])) for side in ("old", "new"))
@@ -125,4 +141,25 @@ class Resolving(Editing):
             new=self._memory(memories.require(db, row["new"])),
             created_at=from_micros(row["created_at"], self.settings.zone),
             resolved_at=from_micros(row["resolved_at"], self.settings.zone),
+            doubtful=bool(row["doubtful"]),
+            decided_by=_decider(row),
+            retire_at=from_micros(row["retire_at"], self.settings.zone),
         )
+
+
+def _answer_request(writer: Writer, row: Row, resolution: str, at: int) -> disputes.Snapshot:
+    if resolution == "merge":
+        raise InvalidInput("This is a request to retire a memory. `keep_new` retires it, and `keep_old` keeps it.")
+    if resolution != "keep_new":
+        return {}
+    before = disputes.snapshot(writer, row)
+    disputes.end(writer, row, None, at)
+    return before
+
+
+def _decider(conflict: Row) -> Decider | None:
+    if not conflict["resolution"]:
+        return None
+    if conflict["by_model"]:
+        return "model"
+    return "auto" if conflict["resolved_by"] == disputes.AUTOMATIC else "user"

@@ -8,17 +8,18 @@ from typing import NamedTuple
 from memtether.clock import FOREVER
 from memtether.conflicts import Outcome, Verdict, decide
 from memtether.hub import standing
-from memtether.hub.disputes import queue, supersede, takeover
+from memtether.hub.disputes import queue, successor, supersede, takeover
 from memtether.hub.listing import Listing
 from memtether.hub.principal import Principal
 from memtether.models import UNBELIEVED, USER_ID, MemoryType, StandingReason
 from memtether.settings import Settings
-from memtether.store import Row, conflicts, memories, messages, sql, versions
+from memtether.store import Row, conflicts, memories, messages, sql, timeline, versions
 from memtether.store.timeline import Segment
 from memtether.store.versions import Writer
 from memtether.text import words
 
 _WORTH_LOGGING = 0.05
+_REPLACED_BEFORE = Verdict(0, 1, "The one that was brought back had been replaced by the other.")
 
 
 @dataclass(slots=True)
@@ -48,6 +49,7 @@ class Draft:
     conversation: str | None = None  # a digest of the one it was said in
     suggestion: str | None = None  # the id of the suggestion that it makes a memory of
     personal: bool = False  # about its author, in a namespace that others read
+    revives: str | None = None  # the id of the ended memory that it brings back
 
     @property
     def segment(self) -> Segment:
@@ -86,6 +88,8 @@ class Settled(NamedTuple):
 def may_meet(draft: Draft, row: Row) -> bool:
     """Whether a draft is judged against a memory: never one that its author cannot see, or that is of another time."""
     author = draft.author
+    if row["id"] == draft.revives:
+        return False
     if (row["namespace"], row["speaker"], row["private"]) != (draft.namespace, draft.speaker, author.private):
         return False
     if (user := draft.attributes.get(USER_ID)) and json.loads(row["attributes"]).get(USER_ID, user) != user:
@@ -113,7 +117,7 @@ class Settlement:
     settings: Settings
 
     def among(self, related: list[tuple[Row, Verdict]]) -> Settled:
-        related = [each for each in related if not self._listed_beside(*each)]
+        related = [each for each in self._with_successor(related) if not self._listed_beside(*each)]
         # Earliest first, so that a statement arriving late is ended by its direct successor.
         related = sorted(related, key=lambda each: each[0]["stated_at"])
         judged = [(row, verdict, self._outcome(row, verdict)) for row, verdict in related]
@@ -125,17 +129,27 @@ class Settlement:
             self._log(row, row, verdict, "same")
             own = self._merge(row)
         else:
-            own = self._create()
+            own = self._revive(self.draft.revives) if self.draft.revives else self._create()
         if self.draft.message is not None:
             messages.link(self.writer.db, own["id"], self.draft.message)
         if self.draft.listing:
             self.draft.listing.ids.add(own["id"])
         if twins:
-            return Settled(own["id"], False, 0)
+            changes = [each for each in judged if self._is_announced(each[1]) and each[2] == "supersede"]
+            return Settled(own["id"], False, sum(self._meet(own["id"], *each) for each in changes))
         return Settled(own["id"], True, sum(self._meet(own["id"], *each) for each in judged if each[2] != "same"))
 
     def would_merge(self, related: list[tuple[Row, Verdict]]) -> bool:
         return any(self._outcome(row, verdict) == "same" and self._unbroken(row, related) for row, verdict in related)
+
+    def _with_successor(self, related: list[tuple[Row, Verdict]]) -> list[tuple[Row, Verdict]]:
+        """A revived memory is known to clash with what took its place, whatever the judge makes of the two."""
+        heir = successor(self.writer.db, self.draft.revives) if self.draft.revives else None
+        if heir is None or not may_meet(self.draft, heir):
+            return related
+        if any(row["id"] == heir["id"] and self._outcome(row, verdict) == "same" for row, verdict in related):
+            return related
+        return [*(each for each in related if each[0]["id"] != heir["id"]), (heir, _REPLACED_BEFORE)]
 
     def _listed_beside(self, row: Row, verdict: Verdict) -> bool:
         """Whether one file gives both as true. The order of its rows says nothing about which is the newer."""
@@ -157,6 +171,10 @@ class Settlement:
     def _is_sure(self, verdict: Verdict) -> bool:
         return verdict.replaces >= self.settings.conflicts.replace_threshold
 
+    def _is_announced(self, verdict: Verdict) -> bool:
+        """The wording of a revived memory is old news."""
+        return verdict.announced and not self.draft.revives
+
     def _meet(self, id: str, known: Row, verdict: Verdict, outcome: Outcome) -> bool:
         """Set the new memory against a known one, and say whether either was replaced."""
         own = memories.require(self.writer.db, id)
@@ -164,7 +182,7 @@ class Settlement:
         self._log(old, new, verdict, outcome, known=known)
         if outcome == "queue":
             if old["status"] == new["status"] == "active":
-                queue(self.writer, old, new, verdict)
+                queue(self.writer, old, new, verdict, doubtful=not self._is_sure(verdict))
                 return False
             # Nobody need be asked about what is past, so time decides, unless that would end a known, active memory.
             if self._is_sure(verdict) and not self._protected(known) and (old is own or old["status"] != "active"):
@@ -195,6 +213,7 @@ class Settlement:
             new_confidence=draft.confidence,
             imported=draft.import_id is not None,
             protected=self._protected(row),
+            announced=self._is_announced(verdict),
             settings=self.settings.conflicts,
         )
         if outcome == "same":
@@ -211,6 +230,15 @@ class Settlement:
             return self.writer.create(draft.segment, values)
         suggestion = memories.require(self.writer.db, draft.suggestion)
         return self.writer.revise(suggestion, [draft.segment], "created", status="active", **values)
+
+    def _revive(self, id: str) -> Row:
+        writer = self.writer
+        row = memories.require(writer.db, id)
+        segments = versions.last_timeline(writer.db, row)
+        if row["status"] != "archived" or segments[-1].end <= writer.now:
+            segments = timeline.reopened(segments)
+        times = {"renewed_at": writer.now, "stated_at": max(row["stated_at"], self.draft.stated_at)}
+        return writer.revise(row, segments, "restored", status="active", superseded_by=None, **times)
 
     @property
     def _renewed_at(self) -> int:
@@ -243,8 +271,10 @@ class Settlement:
             segments = [Segment(segments[0].content, draft.valid_from, segments[0].end)]
         row = writer.revise(row, segments, "confirmed", **values)
         for conflict in conflicts.pending_on(writer.db, row["id"]):
+            if conflict["retire_at"] is not None:
+                conflicts.drop(writer.db, conflict["id"])  # by saying it again the user has answered
             # Said again, the older side is the user's last word, and so the one that a model is given.
-            if conflict["old"] == row["id"] and not self._is_late_for(memories.require(writer.db, conflict["new"])):
+            elif conflict["old"] == row["id"] and not self._is_late_for(memories.require(writer.db, conflict["new"])):
                 conflicts.turn_round(writer.db, conflict["id"])
         return memories.require(writer.db, row["id"])
 
@@ -262,6 +292,7 @@ class Settlement:
             "new_confidence": new["confidence"],
             "imported": self.draft.import_id is not None,
             "protected": self._protected(known or old),
+            "announced": self._is_announced(verdict),
             "outcome": outcome,
             "reason": verdict.reason,
             "config_version": self.settings.version,

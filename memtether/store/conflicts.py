@@ -21,6 +21,11 @@ def pending_on(db: Connection, memory: str) -> list[Row]:
     return rows(db, statement, memory)
 
 
+def pending_between(db: Connection, one_side: str, other_side: str) -> Row | None:
+    pair = "(old = ?1 AND new = ?2 OR old = ?2 AND new = ?1)"
+    return one(db, f"SELECT * FROM conflicts WHERE {pair} AND resolution IS NULL", one_side, other_side)
+
+
 def drop_pending_on(db: Connection, memory: str) -> None:
     """A memory that has ended leaves nothing to decide."""
     db.execute("DELETE FROM conflicts WHERE (old = ?1 OR new = ?1) AND resolution IS NULL", (memory,))

@@ -5,7 +5,7 @@ A mark ties a reply to the turn that it answered. It is a row with no block, who
 
 from collections.abc import Callable, Iterable, Sequence
 
-from memtether.store.sql import EACH, Connection, Row, as_list, insert, one, rows
+from memtether.store.sql import EACH, Connection, Row, as_list, insert, one, rows, scalar
 
 
 def along(db: Connection, keys: Sequence[str], mark_of: Callable[[int], str | None] | None = None) -> list[Row | None]:
@@ -78,3 +78,12 @@ def forget(db: Connection, conversation: str) -> None:
 
 def forget_turn(db: Connection, key: str) -> None:
     db.execute("UPDATE turns SET forgotten = 1 WHERE key = ?", (key,))
+
+
+def last_heard(db: Connection, client: str) -> int | None:
+    """When the user last typed a message in a client, if any is on record."""
+    statement = """SELECT max(at) FROM (
+        SELECT max(at) AS at FROM turns WHERE client = ?1 AND conversation NOT LIKE 'marks:%'
+        UNION ALL SELECT max(created_at) FROM messages WHERE source = ?1 AND import_id IS NULL)"""
+    heard: int | None = scalar(db, statement, client)
+    return heard

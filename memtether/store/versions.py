@@ -32,6 +32,11 @@ def timeline_of(db: Connection, id: str) -> Timeline:
     return list(believed(db, id).values())
 
 
+def last_timeline(db: Connection, row: Row) -> Timeline:
+    """A memory that was ended at its very start has no rows left, and keeps only that instant."""
+    return timeline_of(db, row["id"]) or [Segment(row["content"], row["valid_from"], row["valid_from"])]
+
+
 def timeline_from(db: Connection, version_keys: Iterable[int]) -> Timeline:
     statement = f"SELECT * FROM memory_versions WHERE key IN {EACH} ORDER BY valid_from"
     return [_segment(row) for row in sql.rows(db, statement, sql.as_list(version_keys))]

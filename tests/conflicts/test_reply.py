@@ -3,6 +3,7 @@ import pytest
 from memtether.conflicts import read_reply
 
 CACHE = ("采用 Redis 做缓存层", "缓存还是用 Memcached，查过了性能更好")
+CI = ("Our CI runs on Jenkins", "Our CI runs on GitHub Actions")
 EDITOR = ("My editor is Vim", "I switched from Vim to Zed")
 CITY = ("我住在北京", "我搬到上海了")
 OLIVES = ("I love olives", "I hate olives")
@@ -24,6 +25,22 @@ PORT = ("The server listens on port 8080", "The server listens on port 9090")
         (CACHE, ["Redis", "还是 Redis 吧", "前者", "keep the old one", "Let's stick with Redis"], "keep_old"),
         (CACHE, ["不是 Memcached，是 Redis", "Redis, Memcached was only a trial", "原来的那个"], "keep_old"),
         (CACHE, ["both", "Keep both", "两个都用", "都对", "Both are true", "Redis 和 Memcached 都用"], "keep_both"),
+        (CI, ["I already told you, we moved to GitHub Actions", "as I said it's GitHub Actions"], "keep_new"),
+        (
+            CI,
+            ["ugh, stop asking. we switched to GitHub Actions two months ago", "Didn't I tell you? Not Jenkins"],
+            "keep_new",
+        ),
+        (
+            CI,
+            ["我都说了，换成 GitHub Actions 了", "不是说过了吗，GitHub Actions", "现在都用 GitHub Actions"],
+            "keep_new",
+        ),
+        (
+            CI,
+            ["For the last time: Jenkins", "Good question. We still use Jenkins", "跟你讲过了，还是 Jenkins"],
+            "keep_old",
+        ),
         (EDITOR, ["Zed", "I use Zed these days"], "keep_new"),
         (EDITOR, ["Vim", "still Vim"], "keep_old"),
         (CITY, ["上海", "我现在住上海"], "keep_new"),
@@ -65,6 +82,12 @@ def test_plain_answers(dispute, replies, choice):
         "性能",
         "缓存",
         "Fix the header first",
+        "Delete the file, the old one",
+        "Write a Dockerfile, for Memcached",
+        "If the benchmark is good, we use Memcached",
+        "We used Redis last year",
+        "My friend moved to Memcached",
+        "I told you",
         "Redis " + "is something I read about " * 10_000,
     ],
     ids=lambda reply: reply[:30],

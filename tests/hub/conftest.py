@@ -9,14 +9,14 @@ def _by_rule(earlier, later):
     (subject, _, value), (other_subject, _, other_value) = earlier.partition(" is "), later.partition(" is ")
     if subject != other_subject:
         return Verdict(0, 0, "Two subjects.")
-    if value == other_value:
+    if value.removeprefix("now ") == other_value.removeprefix("now "):
         return Verdict(1, 0, "One value.")
-    return Verdict(0, 0.5 if "perhaps" in other_value else 1, "Two values.")
+    return Verdict(0, 0.5 if "perhaps" in other_value else 1, "Two values.", announced="now " in other_value)
 
 
 @pytest.fixture
 def ruled_hub(keyword_hub, monkeypatch):
-    """For testing what follows from a verdict: `X is A` and `X is B` clash, and `X is perhaps B` is doubtful."""
+    """To test what verdicts lead to: `X is B` clashes with `X is A`, `now B` announces it, `perhaps B` is in doubt."""
     monkeypatch.setattr(Judge, "compare", lambda _, pairs: [_by_rule(old.text, new.text) for old, new in pairs])
     return keyword_hub
 

@@ -43,6 +43,22 @@ def test_an_unrelated_reply_resolves_nothing_and_the_question_is_not_repeated(hu
     assert ("Memcached" in again, "Redis" in again, ASKS in again) == (True, False, False)
 
 
+def test_an_unanswered_question_comes_back_after_a_week(hub, turn, clock):
+    turn("What do we use for the cache layer?")
+    clock.advance(days=7)
+    assert ASKS in turn("What do we use for the cache layer?", "another chat")
+    turn("I already told you, we moved to Memcached", "another chat")
+    assert [each.decided_by for each in hub.conflicts(resolved=True)] == ["user"]
+
+
+def test_what_is_said_beside_an_answer_is_kept(hub, turn):
+    turn("What do we use for the cache layer?")
+    turn("Memcached. Remember: I am allergic to peanuts.")
+    hub.capture_pending()
+    assert hub.conflicts() == []
+    assert any("peanuts" in memory.content for memory in hub.memories())
+
+
 def test_a_reply_in_another_conversation_resolves_nothing(hub, turn):
     turn("What do we use for the cache layer?")
     turn("Redis", "another chat")

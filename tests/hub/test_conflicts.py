@@ -53,8 +53,8 @@ def test_the_later_statement_supersedes_and_the_two_are_linked(hub, say):
 
 @pytest.mark.parametrize(
     ("old", "new_content"),
-    [({}, "Memcached"), ({"confidence": 0.5}, "perhaps Memcached"), ({"confidence": 0.5, "pinned": True}, "Memcached")],
-    ids=["both confident", "doubtful", "pinned"],
+    [({}, "Memcached"), ({"confidence": 0.5, "pinned": True}, "Memcached"), ({"pinned": True}, "now Memcached")],
+    ids=["both confident", "pinned", "announced against a pin"],
 )
 def test_a_person_decides_and_until_then_only_the_newer_is_injected(hub, say, old, new_content):
     say("The cache is Redis", **old)
@@ -62,6 +62,69 @@ def test_a_person_decides_and_until_then_only_the_newer_is_injected(hub, say, ol
     assert [memory.disputed for memory in hub.memories()] == [True, True]
     assert len(hub.conflicts()) == 1
     assert injected(hub) == [new.content]
+
+
+def test_a_doubtful_conflict_withholds_neither_side(hub, say):
+    say("The cache is Redis", type="constraint")
+    say("The cache is perhaps Memcached")
+    assert [each.doubtful for each in hub.conflicts()] == [True]
+    assert sorted(injected(hub)) == active(hub)
+    assert "The cache is Redis" in injected(hub, "Explain DNS")
+
+
+def test_an_announced_change_is_applied_whatever_the_confidences_and_can_be_undone(hub, say):
+    say("The cache is Redis")
+    say("The cache is now Memcached")
+    (change,) = hub.conflicts(resolved=True)
+    assert (active(hub), change.decided_by) == (["The cache is now Memcached"], "auto")
+    hub.undo(change.id)
+    assert len(active(hub)) == 2
+
+
+def test_announcing_the_newer_side_settles_its_conflict(hub, say):
+    say("The cache is Redis")
+    say("The cache is Memcached")
+    say("The cache is now Memcached")
+    assert (active(hub), hub.conflicts()) == (["The cache is Memcached"], [])
+    hub.undo(hub.conflicts(resolved=True)[0].id)
+    assert len(hub.conflicts()) == 1
+
+
+def test_undo_in_a_chain_leaves_a_pair_with_what_holds_now(hub, say):
+    for port in (8080, 9090, 7070):
+        say(f"The port is {port}", confidence=0.8)
+    undone = hub.undo(hub.conflicts(resolved=True)[-1].id)
+    assert (undone.old.content, undone.new.content) == ("The port is 8080", "The port is 7070")
+    assert (hub.conflicts(), injected(hub, "port")) == ([undone], ["The port is 7070"])
+    hub.resolve(undone.id, "keep_old")
+    assert active(hub) == ["The port is 8080"]
+
+
+@pytest.mark.parametrize(("confidence", "pending"), [(0.8, 0), (1, 1)])
+def test_a_revived_memory_is_compared_like_any_write(hub, say, clock, confidence, pending):
+    old = say("My home is Hangzhou", confidence=confidence)
+    new = say("My home is now Shanghai")
+    clock.advance(days=1)
+    assert hub.restore(old.id).id == old.id
+    assert (len(hub.conflicts()), injected(hub, "home")) == (pending, [old.content])
+    assert new.content in active(hub, valid_at=clock.now - timedelta(hours=1))
+
+
+def test_a_retired_memory_meets_what_was_said_since(hub, say):
+    cache, queue = (say(f"The {subject} is A") for subject in ("cache", "queue"))
+    for memory in (cache, queue):
+        hub.retire(memory.id)
+    say("The cache is B")
+    twin = say("The queue is A")
+    assert hub.restore(cache.id).disputed
+    assert hub.restore(queue.id).id == twin.id
+
+
+def test_a_revived_memory_meets_its_successor_though_the_judge_sees_no_clash(hub, say):
+    old = say("The cache is Redis")
+    new = say("The cache is now Memcached")
+    hub.correct(new.id, "We cache in Memcached")
+    assert hub.restore(old.id).disputed
 
 
 def test_the_same_statement_merges(hub, say):

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from memtether.errors import StaleVersion
+from memtether.errors import Forbidden, InvalidInput, StaleVersion
 from memtether.models import ImportedMemory
 
 SEEDS = int(os.environ.get("MEMTETHER_SEEDS", "3"))
@@ -15,7 +15,7 @@ SEEDS = int(os.environ.get("MEMTETHER_SEEDS", "3"))
 def act(hub, clock, chance, ids):
     """Do one thing that a person or a model might."""
     who = chance.choice([hub, hub, hub.as_client("agent")])
-    text = f"The {chance.choice(['cache', 'queue'])} is {chance.choice(['A', 'B', 'C', 'perhaps D'])}"
+    text = f"The {chance.choice(['cache', 'queue'])} is {chance.choice(['A', 'B', 'C', 'perhaps D', 'now E'])}"
     when = chance.choice([None, clock.now + timedelta(days=chance.randint(-9, 4))])
     confidence, pinned = chance.choice([0.8, 1]), chance.random() < 0.1
     actions = [lambda: who.remember(text, "progress", None, confidence, when, pinned=pinned)] * 4
@@ -24,6 +24,7 @@ def act(hub, clock, chance, ids):
     if ids:
         id = chance.choice(ids)
         actions += [lambda: who.correct(id, text, when), lambda: hub.retire(id, when), lambda: hub.restore(id)]
+        actions += [lambda: who.retire(id)]
         actions += [chance.choice([lambda: hub.archive(id), lambda: hub.update(id, namespace="other")])]
     if pending := hub.conflicts():
         resolution = chance.choice(["keep_new", "keep_old", "keep_both", "merge"])
@@ -33,7 +34,7 @@ def act(hub, clock, chance, ids):
         actions += [lambda: hub.undo(chance.choice(resolved).id)] * 2
     if imports := hub.imports():
         actions += [lambda: hub.undo_import(chance.choice(imports).id)] * (chance.random() < 0.3)
-    with contextlib.suppress(StaleVersion):
+    with contextlib.suppress(StaleVersion, Forbidden, InvalidInput):
         chance.choice(actions)()
 
 

@@ -55,16 +55,27 @@ def test_a_model_can_keep_and_change_its_own_note(mcp, hub, clock):
     assert mcp.call("search", query="API key").startswith("No memory matches")
 
 
-def test_a_models_correction_of_the_users_word_waits_for_the_user(mcp, hub):
+def test_a_models_correction_of_the_users_word_waits_for_the_user(mcp, hub, clock):
     said = hub.remember("My editor is Vim")
     answer = mcp.call("correct", id=said.id, content="My editor is Zed")
     assert "cannot overwrite" in answer and "Ask them" in answer
     assert (hub.get(said.id).content, hub.get(said.id).status) == ("My editor is Vim", "active")
     conflict = first_id(answer, "conflict")
     assert conflict in mcp.call("list_conflicts") and conflict in mcp.call("search", query="Vim", top_k=1)
+    assert "confirm it in the dashboard" in mcp.refusal("resolve_conflict", id=conflict, resolution="keep_new")
+    clock.advance(minutes=1)
+    hub.as_client("an-editor").turn("yes, change it", key="1")
     assert "Zed" in mcp.call("resolve_conflict", id=conflict, resolution="keep_new")
-    assert hub.conflicts(resolved=True)[0].resolved_by == "an-editor"
+    assert [(each.resolved_by, each.decided_by) for each in hub.conflicts(resolved=True)] == [("an-editor", "model")]
     assert mcp.call("list_conflicts") == "No conflict is waiting."
+
+
+def test_a_models_wish_to_retire_the_users_word_waits_for_the_user(mcp, hub):
+    said = hub.remember("I am allergic to peanuts")
+    answer = mcp.call("retire", id=said.id)
+    assert answer.startswith("Not retired yet")
+    assert "confirm it" in mcp.refusal("resolve_conflict", id=first_id(answer, "conflict"), resolution="keep_new")
+    assert said.content in mcp.call("context", message="Which snacks can I eat with my allergy?")
 
 
 def test_a_model_cannot_end_a_pinned_memory_by_any_route(mcp, hub):

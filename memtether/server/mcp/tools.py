@@ -63,7 +63,7 @@ class Remember(Tool):
         memory = place.hub.remember(
             content, self.type, namespace, _MODEL_CONFIDENCE, *times, tags=self.tags or (), personal=personal
         )
-        if conflicts := _conflicts_on(place, [memory]):
+        if conflicts := [each for each in _conflicts_on(place, [memory]) if not each.retire_at]:
             return f"Stored, but it has not replaced what it contradicts. {ask_the_user(conflicts)}"
         return f"Remembered in {memory.namespace!r}.\n{as_block([memory_line(memory)])}"
 
@@ -91,7 +91,7 @@ class Search(Tool):
         times = self.valid_at or None, self.known_at or None
         hits = hub.search(self.query, namespaces, self.top_k, *times, self.include_archived)
         conflicts = [] if any(times) else _conflicts_on(place, [hit.memory for hit in hits])
-        disputed = {memory.id for conflict in conflicts for memory in (conflict.old, conflict.new)}
+        disputed = {each.new.id for each in conflicts} | {each.old.id for each in conflicts if not each.doubtful}
         listed = [hit for hit in hits if any(times) or not (hit.memory.challenged or hit.memory.id in disputed)]
         lines = [
             memory_line(hit.memory, *(["weak match"] if hit.relevance < hub.settings.recall.relevance_gate else []))
@@ -137,6 +137,7 @@ class Correct(Tool):
 
 class Retire(Tool):
     """End a memory, when the user says that it no longer holds or asks you to forget it.
+    If the memory is the user's own words, it holds until they confirm.
     It stays in history: only the user can destroy it, with `memtether erase`."""
 
     effect = "changes"
@@ -145,6 +146,8 @@ class Retire(Tool):
 
     def run(self, place: Workplace) -> str:
         memory = place.hub.retire(self.id, self.at)
+        if requests := [each for each in _conflicts_on(place, [memory]) if each.retire_at]:
+            return f"Not retired yet: a model cannot end the user's words. {ask_the_user(requests)}"
         return f"Retired. Tell the user; `memtether revive {memory.id}` undoes it.\n{as_block([memory_line(memory)])}"
 
 

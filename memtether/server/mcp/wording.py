@@ -33,10 +33,12 @@ def message_line(message: Message) -> str:
 
 
 def conflict_line(conflict: Conflict) -> str:
+    if conflict.retire_at:
+        return memory_line(conflict.old, f"conflict {conflict.id} with a request to retire it, which keep_new grants")
     earlier = f'conflict {conflict.id} with the older "{conflict.old.content}" from {conflict.old.source}'
-    return memory_line(conflict.new, earlier)
+    return memory_line(conflict.new, earlier, *(["both may be true"] if conflict.doubtful else []))
 
 
 def ask_the_user(conflicts: Iterable[Conflict]) -> str:
-    advice = "The user has yet to decide between these. Ask them which holds, then call resolve_conflict."
+    advice = "The user has yet to decide these. Ask them which holds; once they answer, call resolve_conflict."
     return f"{advice}\n{as_block(map(conflict_line, conflicts))}"

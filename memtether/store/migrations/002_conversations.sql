@@ -113,3 +113,28 @@ CREATE TRIGGER recalled_message_deleted AFTER DELETE ON messages BEGIN
     UPDATE recall_log SET block = '' WHERE id IN (SELECT recall FROM recall_messages WHERE message = old.id);
     DELETE FROM recall_messages WHERE message = old.id;
 END;
+
+-- Conflicts. A doubtful one withholds neither side.
+ALTER TABLE conflicts ADD COLUMN doubtful INTEGER NOT NULL DEFAULT 0;
+-- A model recorded the resolution, as the user's answer.
+ALTER TABLE conflicts ADD COLUMN by_model INTEGER NOT NULL DEFAULT 0;
+-- Set on a model's request to retire one of the user's memories, which is then both `old` and `new`.
+ALTER TABLE conflicts ADD COLUMN retire_at INTEGER;
+ALTER TABLE conflict_log ADD COLUMN announced INTEGER NOT NULL DEFAULT 0;
+
+DROP TRIGGER memory_in_question;
+CREATE TRIGGER memory_in_question AFTER UPDATE OF disputed ON memories WHEN new.disputed = -1 BEGIN
+    UPDATE memories SET
+        disputed = EXISTS (SELECT 1 FROM conflicts c WHERE (c.old = memories.id OR c.new = memories.id) AND c.resolution IS NULL),
+        challenged = EXISTS (
+            SELECT 1 FROM conflicts c JOIN memories older ON older.id = c.old JOIN memories newer ON newer.id = c.new
+            WHERE (c.old = memories.id OR c.new = memories.id) AND c.resolution IS NULL AND NOT c.doubtful AND iif(
+                newer.by_model AND NOT older.by_model,
+                c.new = memories.id,
+                c.old = memories.id AND newer.valid_from IS NOT newer.due_at
+            )
+        )
+    WHERE key = new.key;
+END;
+UPDATE conflicts SET doubtful = 1 WHERE score < 0.75;
+UPDATE memories SET disputed = -1 WHERE disputed;
