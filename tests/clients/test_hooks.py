@@ -261,7 +261,7 @@ def test_an_erase_reaches_the_spool(hub, home, fire_and_fail):
 def test_forgetting_reaches_the_spool(hub, fire, fire_and_fail):
     fire_and_fail(VEGAN)
     fire("prompt", prompt="forget that")
-    assert hub.search("vegan") == [] == spool.waiting(hub.home)
+    assert hub.search("vegan") == hub.as_client("a-model").search_messages("vegan") == spool.waiting(hub.home) == []
 
 
 def test_a_damaged_entry_is_reported_and_holds_up_no_other(hub, home, fire_and_fail):
