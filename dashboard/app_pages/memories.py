@@ -1,19 +1,20 @@
 """Memories: find, add and change them, one or many."""
 
+from functools import partial
 from typing import get_args
 
 import streamlit as st
-from ui import editing, show, tables
-from ui.context import Names, hub, named, namespaces, t, view
+from ui import editing, listing, messages, show, tables
+from ui.context import Names, hub, namespaces, t, view
 
 from memtether.analytics import memories, topics
 from memtether.models import MEMORY_TYPES, Status
 
-_PAGE = 100
 _BY_MEANING = 10
+_KINDS_OF_ACTIVE = ("standing", "never_used")
 
 
-def filters() -> memories.Wanted:
+def search_box() -> str:
     with st.container(horizontal=True, vertical_alignment="center"):
         text = st.text_input(
             t("Search"),
@@ -23,8 +24,12 @@ def filters() -> memories.Wanted:
             key="q",
             bind="query-params",
             label_visibility="collapsed",
-        ).strip()
+        )
         editing.add_button()
+    return text.strip()
+
+
+def filters(text: str) -> memories.Wanted:
     facets = memories.facets(view())
     with st.container(horizontal=True, vertical_alignment="center"):
         types = st.pills(
@@ -38,7 +43,7 @@ def filters() -> memories.Wanted:
         )
         status = st.selectbox(
             t("Status"),
-            [*get_args(Status), "pinned", "all"],
+            [*get_args(Status), *_KINDS_OF_ACTIVE, "pinned", "all"],
             format_func=Names(),
             key="status",
             bind="query-params",
@@ -60,44 +65,16 @@ def filters() -> memories.Wanted:
         hub().search(text, namespaces(), _BY_MEANING, include_archived=status != "active", record=False) if text else []
     )
     return memories.Wanted(
-        status="" if status in ("pinned", "all") else status,
+        status="active" if status in _KINDS_OF_ACTIVE else "" if status in ("pinned", "all") else status,
         types=types,
         source=source or "",
         tag=tag or "",
         pinned=status == "pinned",
+        standing=status == "standing",
+        unused=status == "never_used",
         text=text,
         similar=[hit.memory.id for hit in hits],
     )
-
-
-def listed(wanted: memories.Wanted, ids: list[str]) -> None:
-    above, body = st.container(), st.container()
-    rows = memories.listing(view(), wanted, _PAGE, show.pages(len(ids), _PAGE, "memories_page"))
-    key = tables.key_for("memories", rows["id"].tolist())
-    with body:
-        telling = {
-            "speaker": rows["speaker"].notna().any(),
-            "status": not wanted.status,
-            "namespace": not view().namespace,
-        }
-        columns = f"content type {' '.join(name for name in telling if telling[name])} source stated_at q_value tags"
-        flags = [[named(flag) for flag in ("pinned", "disputed") if row[flag]] for row in rows.to_dict("records")]
-        rows["tags"] = [[*own, *tags] for own, tags in zip(flags, rows["tags"], strict=True)]
-        tables.table(
-            rows, columns, t("Memories"), key, opens="memory", shown=15, on_select="rerun", selection_mode="multi-row"
-        )
-    with above, st.container(horizontal=True, vertical_alignment="center"):
-        everything = st.checkbox(t("Select all {n:,}", n=len(ids)), key=tables.key_for("all", ids))
-        chosen = ids if everything else rows["id"].iloc[tables.selected(key)].tolist()
-        if chosen:
-            st.caption(t("{n:,} selected", n=len(chosen)))
-        elif wanted.text:
-            st.caption(t("Memories that hold your words come first, then the closest in meaning."))
-        else:
-            st.caption(t("Tick rows to pin, tag, move, retire or erase them together."))
-    if chosen:
-        with st.bottom:  # above the table, the buttons would push its rows away from the pointer
-            editing.bulk_actions(chosen)
 
 
 def open_point() -> None:
@@ -124,14 +101,29 @@ def mapped(ids: list[str]) -> None:
             tables.table(twins, "content twin_content similarity", t("Near-duplicates"), "twins", opens="memory")
 
 
-wanted = filters()
-if not (ids := memories.matching_ids(view(), wanted)):
-    show.empty(t("No memories here"), t("Add one, import your history in Setup, or loosen the search."))
-else:
-    as_list, as_map = st.tabs([t("List"), t("Map")], key="layout", bind="query-params")
-    if as_map.open:
-        with as_map:
-            mapped(ids)
+def found(text: str, *, as_map: bool) -> None:
+    wanted = filters(text)
+    if not (ids := memories.matching_ids(view(), wanted)):
+        show.empty(t("No memories here"), t("Add one, import your history in Setup, or loosen the search."))
+    elif as_map:
+        mapped(ids)
     else:
-        with as_list:
-            listed(wanted, ids)
+        listing.listed("memories", wanted, ids)
+
+
+text, forgotten = search_box(), hub().forgotten(view().namespace)
+waiting = len(forgotten.memories) + len(forgotten.messages)
+panels = {
+    t("List"): partial(found, text, as_map=False),
+    t("Map"): partial(found, text, as_map=True),
+    t("Messages"): partial(messages.listed, text),
+    t("Forgotten"): partial(messages.forgotten, forgotten),
+}
+notice = st.container()
+tabs = show.tabs(list(panels), "layout")
+if waiting and not tabs[-1].open:
+    notice.info(t("Forgotten but not yet erased: {n:,}. Erase them under Forgotten.", n=waiting))
+for tab, panel in zip(tabs, panels.values(), strict=True):
+    if tab.open:
+        with tab:
+            panel()

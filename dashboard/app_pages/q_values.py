@@ -2,11 +2,11 @@
 
 import pandas as pd
 import streamlit as st
-from ui import show
+from ui import listing, show
 from ui.context import t, view
 from ui.tables import table
 
-from memtether.analytics import usefulness
+from memtether.analytics import memories, usefulness
 from memtether.text import shorten
 
 
@@ -42,9 +42,7 @@ else:
     with st.card(t("The event behind each step")):
         one_memory(movers)
 
-if not (unused := usefulness.never_used(view())).empty:
-    about = t("Active memories that no logged recall has given to a client: {n:,}.", n=unused["total"].iloc[0])
-    with st.card(t("Never used"), caption=about):
-        table(
-            unused, "content type source stated_at", t("Never used"), "unused", opens="memory", widths={"content": 560}
-        )
+wanted = memories.Wanted(unused=True)
+if unused := memories.matching_ids(view(), wanted):
+    with st.card(t("Never used"), caption=t("Active memories that no client was ever given: {n:,}.", n=len(unused))):
+        listing.listed("unused", wanted, unused, shown=10)

@@ -33,13 +33,18 @@ def open_home(home: Path) -> Opened:
 
 def own_hub() -> Hub:
     """The user's own home, even while the demo is shown."""
+    require_permit()
     return open_home(find_home()).hub
 
 
-def view() -> View:
-    """The way to all data. Fragments, dialogs and callbacks run without the sign-in, so it checks the visitor too."""
+def require_permit() -> None:
+    """Fragments, dialogs and callbacks run without the sign-in, so each way to the data checks the visitor again."""
     if not st.session_state["_permit"]():
         st.rerun()
+
+
+def view() -> View:
+    require_permit()
     return cast(View, st.session_state["_view"])
 
 

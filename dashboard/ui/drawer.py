@@ -1,14 +1,20 @@
 """One memory in full, in a drawer that any page opens with `?memory=ID`."""
 
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+from typing import Any
+
 import streamlit as st
 
 from memtether.analytics import history, memories, usefulness
-from memtether.models import MEMORY_TYPES, Memory
-from ui import show
+from memtether.errors import InvalidInput, MemTetherError
+from memtether.models import MEMORY_TYPES, STANDING_REASONS, UNBELIEVED, Memory
+from ui import editing, show
 from ui.context import Names, hub, named, t, view
-from ui.editing import erase_button
 from ui.tables import table
 
+_FLAGS = ("pinned", "standing", "disputed", "private")
 _SOURCES_SHOWN = 20
 
 
@@ -25,7 +31,12 @@ def _drawer(id: str) -> None:
     with show.errors():
         memory = hub().get(id)
         _summary(memory)
-        _actions(memory)
+        with st.container(horizontal=True, gap="xsmall"):
+            _actions(memory)
+            editing.erase_button([memory.id], "drawer")
+        if memory.status in UNBELIEVED:
+            _sources(memory)
+            return
         tabs = st.tabs([t("Sources"), t("Given to"), t("Versions"), t("Q-value"), t("Edit")])
         for tab, draw in zip(tabs, (_sources, _deliveries, _versions, _q_value, _edit), strict=True):
             with tab:
@@ -35,33 +46,63 @@ def _drawer(id: str) -> None:
 def _summary(memory: Memory) -> None:
     with st.container(horizontal=True, gap="xsmall"):
         show.type_badge(memory.type)
-        for flag in (memory.status, *(name for name in ("pinned", "disputed", "private") if getattr(memory, name))):
+        for flag in (memory.status, *(name for name in _FLAGS if getattr(memory, name))):
             st.badge(named(flag), color="gray")
     show.marked([(memory.content, False)], newer=True)
     show.note(
         memory.namespace,
         t("written by {client}", client=memory.source),
+        t("true since {time}", time=show.when(memory.valid_from)),
+        t("until {time}", time=show.when(memory.valid_to)) if memory.valid_to else "",
         t("confidence {value:.2f}", value=memory.confidence),
         t("Q-value {value:.2f}", value=memory.q_value),
         *(f"#{tag}" for tag in memory.tags),
         *(f"{name}: {value}" for name, value in memory.attributes.items()),
         memory.id,
     )
+    if memory.standing_reason:
+        st.caption(f"{t('Every new conversation is told this.')} {t(STANDING_REASONS[memory.standing_reason])}")
 
 
 def _actions(memory: Memory) -> None:
-    with st.container(horizontal=True):
-        if st.button(t("Unpin") if memory.pinned else t("Pin"), icon=":material/keep:", key="pin"):
-            with show.changing(t("Saved.")):
-                hub().update(memory.id, pinned=not memory.pinned)
-        if memory.status != "active":
-            if st.button(t("Restore"), icon=":material/undo:", key="restore"):
-                with show.changing(t("Restored.")):
-                    hub().restore(memory.id)
-        elif st.button(t("Retire"), icon=":material/event_busy:", help=t("It is no longer true."), key="retire"):
-            with show.changing(t("Retired.")):
-                hub().retire(memory.id, expected_version=memory.version)
-        erase_button([memory.id], "drawer")
+    """A button's key names what it does, so a click is never taken for its opposite after a change elsewhere."""
+
+    def button(label: str, name: str, icon: str, change: Callable[[str], Memory], done: str) -> None:
+        act = show.acting(lambda: done if hub().get(memory.id) != change(memory.id) else t("Nothing was changed."))
+        st.button(label, f"{name}_{memory.id}", on_click=act, icon=f":material/{icon}:", size="small")
+
+    update, saved = hub().update, t("Saved.")
+    if memory.status == "suggested":
+        button(t("Approve"), "approve", "check", hub().approve, t("Remembered."))
+    elif memory.status != "active":
+        button(t("Restore"), "restore", "undo", hub().restore, t("Restored."))
+    if memory.status in UNBELIEVED:
+        return
+    if memory.pinned:
+        button(t("Unpin"), "unpin", "keep_off", partial(update, pinned=False), saved)
+    else:
+        button(t("Pin"), "pin", "keep", partial(update, pinned=True), saved)
+    if memory.standing:
+        button(t("Clear standing"), "clear", "campaign", partial(update, standing=False), saved)
+    else:
+        button(t("Make standing"), "stand", "campaign", partial(update, standing=True), saved)
+    if memory.status == "active":
+        _retire_form(memory)
+
+
+def _retire_form(memory: Memory) -> None:
+    def retire() -> str:
+        after = hub().retire(memory.id, editing.typed_time("end"), expected_version=memory.version)
+        if after.version == memory.version:
+            return t("Nothing was changed.")
+        return t("It holds until the time you gave.") if after.status == "active" else t("Retired.")
+
+    with (
+        st.popover(t("Retire"), icon=":material/event_busy:", key=show.until_done("retiring"), size="small"),
+        st.form("retire_form", border=False, clear_on_submit=True, width=300),
+    ):
+        editing.end_input("end")
+        st.form_submit_button(t("Retire"), type="primary", key="retire", on_click=show.acting(retire))
 
 
 def _sources(memory: Memory) -> None:
@@ -110,18 +151,29 @@ def _edit(memory: Memory) -> None:
     st.session_state["_editing"] = base
     with st.form("edit", border=False):
         content = st.text_area(t("Statement"), base.content)
-        since = st.datetime_input(
-            t("True since"), None, help=t("Leave it empty if the old wording was wrong all along."), format="YYYY-MM-DD"
-        )
+        since = f"since_{base.id}_{base.version}"
+        editing.time_input(t("True since"), since, t("Leave it empty if the old wording was wrong all along."))
         with st.container(horizontal=True):
             type = st.selectbox(t("Type"), MEMORY_TYPES, MEMORY_TYPES.index(base.type), format_func=Names())
             known = list(dict.fromkeys([base.namespace, *hub().namespaces()]))
             namespace = st.selectbox(t("Namespace"), known, accept_new_options=True)
         tags = st.multiselect(t("Tags"), base.tags, base.tags, accept_new_options=True, placeholder=t("Add a tag"))
         if st.form_submit_button(t("Save"), type="primary", key="save"):
-            with show.changing(t("Saved.")):
-                if content != base.content:
-                    start = since and since.replace(tzinfo=view().local(view().now).tzinfo)
-                    hub().correct(memory.id, content, start, expected_version=base.version)
-                if (type, namespace, tags) != (base.type, base.namespace, base.tags):
-                    hub().update(memory.id, type=type, namespace=namespace, tags=tags)
+            with show.errors():
+                edited = {"type": type, "namespace": namespace, "tags": tags}
+                show.finish(_save(base, content, editing.typed_time(since), edited))
+
+
+def _save(base: Memory, content: str, since: datetime | None, edited: dict[str, Any]) -> str:
+    before = after = hub().get(base.id)
+    if content != base.content or since:
+        after = hub().correct(base.id, content, since, expected_version=base.version)
+    if changed := {name: value for name, value in edited.items() if value != getattr(base, name)}:
+        try:
+            after = hub().update(base.id, **changed)
+        except MemTetherError as error:
+            if after == before:
+                raise
+            st.session_state["_editing"] = after
+            raise InvalidInput(f"{t('The statement was saved, but nothing else.')} {error}") from error
+    return t("Nothing was changed.") if after == before else t("Saved.")

@@ -17,7 +17,7 @@ from ui.context import open_home, own_hub, t, view
 
 ASSETS = Path(__file__).parents[1] / "assets"
 
-_TRANSLATED_CHOICES = ("type", "status", "by", "measure", "stage", "new_type", "day_first")
+_TRANSLATED_CHOICES = ("type", "status", "by", "measure", "stage", "new_type")
 _BUILDING_DEMO = threading.Lock()
 
 
@@ -44,7 +44,8 @@ def keep_theme(pages: list[st.Page]) -> None:
 
 def require_admin() -> None:
     """Stop here unless the visitor is the owner or has given the admin token."""
-    st.session_state["_permit"] = permit = access.permit(own_hub())
+    own = open_home(find_home()).hub
+    st.session_state["_permit"] = permit = access.permit(own)
     if permit():
         return
     with st.container(horizontal_alignment="center"), st.form("sign_in", width=460):
@@ -52,7 +53,7 @@ def require_admin() -> None:
         st.caption(t("This memory is private. Its owner gets the token with `memtether config http.access_token`."))
         token = st.text_input(t("Admin token"), type="password", key="token_given").strip()
         if st.form_submit_button(t("Sign in"), type="primary"):
-            if access.is_admin_token(own_hub(), token):
+            if access.is_admin_token(own, token):
                 st.session_state["_token"] = token
                 st.rerun()
             st.error(t("That is not the admin token. A client's token does not open the dashboard."))
@@ -91,8 +92,12 @@ def header(page: st.Page) -> None:
         if is_demo(view().audit.home):
             st.badge(t("Demo: a fictional person"), icon=":material/science:", color="gray")
     show.outcome()
-    for place in st.session_state.pop("_still_held_by", ()):
+    places = st.session_state.pop("_still_held_by", ())
+    for place in places:
         st.warning(t("The erased text may still be here: {place}", place=show.plain(place)), icon=":material/warning:")
+    if places:
+        label, tab = t("Find a message by its words or its number, and erase it"), {"layout": t("Messages")}
+        st.page_link("app_pages/memories.py", label=label, icon=":material/search:", query_params=tab)
 
 
 def show_demo() -> None:

@@ -1,14 +1,31 @@
-"""Importing an uploaded file."""
+"""Importing an uploaded file, and following its progress."""
 
-import tempfile
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
-from memtether import Hub
 from memtether.demo import is_demo
+from memtether.errors import Unavailable
+from memtether.importers import Ambiguous
+from memtether.models import ImportSummary
 from ui import show
 from ui.context import hub, namespaces, t
+from ui.import_job import ImportJob
+
+_QUICK_SECONDS = 3  # a small file is done before its progress is worth showing
+
+
+@st.cache_resource(show_spinner=False)
+def _jobs() -> dict[Path, ImportJob]:
+    """Each home's latest import, for every visitor."""
+    return {}
+
+
+def is_running() -> bool:
+    job = _jobs().get(hub().home)
+    return job is not None and not job.finished.is_set()
 
 
 def upload_form() -> None:
@@ -24,33 +41,79 @@ def upload_form() -> None:
             namespace = st.selectbox(
                 t("Into the namespace"), namespaces(), None, accept_new_options=True, placeholder=t("The default")
             )
-            orders = {None: t("As the file shows"), True: t("Day first"), False: t("Month first")}
-            day_first = st.selectbox(t("Dates such as 03/04"), list(orders), format_func=orders.__getitem__)
             asked = st.form_submit_button(t("Import"), type="primary", icon=":material/upload:", key="start_import")
     if asked and not upload:
         st.warning(t("Choose a file first."))
     elif asked and upload:
-        bar = st.progress(0.0, t("Loading the model. The first time, it is downloaded."))
-
-        def advance(done: int, total: int) -> None:
-            if done % 20 == 0:
-                bar.progress(min(done / max(total, 1), 1), t("Importing…"))
-
-        # This Hub waits for the model, where the dashboard's own would judge a whole history on keywords.
-        with show.changing(t("Imported.")), tempfile.TemporaryDirectory() as folder, Hub.open(hub().home) as patient:
-            file = Path(folder, Path(upload.name).name)
-            file.write_bytes(upload.getbuffer())
-            summary = patient.import_file(file, namespace, day_first=day_first, on_progress=advance)
-            st.session_state["_imported"] = summary
-        bar.empty()
+        with show.errors():
+            _start(Path(upload.name).name, upload.getvalue(), {"namespace": namespace})
 
 
 def last_import() -> None:
-    """What the import that has just finished added, and what it left out."""
-    if summary := st.session_state.pop("_imported", None):
-        counts = {name: getattr(summary, name) for name in ("messages", "memories", "already_known")}
-        st.success(
-            t("Messages added: {messages:,}. Memories added: {memories:,}. Already known: {already_known:,}.", **counts)
-        )
-        for reason, count in summary.skipped.items():
-            show.note(t("Left out: {n:,}", n=count), reason)
+    """The import in progress, or until it is dismissed what came of it."""
+    if (job := _jobs().get(hub().home)) is None:
+        return
+    if not job.finished.is_set():
+        _progress(job)
+        return
+    with st.container(border=True, gap="xsmall"):
+        show.note(job.name)
+        if job.summary:
+            _summary(job.summary)
+        elif isinstance(job.error, Ambiguous):
+            _choices(job, job.error)
+        else:
+            st.error(show.plain(str(job.error)), icon=":material/error:")
+        st.button(t("Close"), key="close_import", on_click=dismiss, size="small")
+
+
+def dismiss() -> None:
+    if not is_running():
+        _jobs().pop(hub().home, None)
+
+
+def _start(name: str, contents: bytes, options: dict[str, Any]) -> None:
+    if is_running():
+        raise Unavailable(t("Another import is running. Start this one when it has finished."))
+    home = hub().home
+    job = _jobs()[home] = ImportJob(home, name, contents, options)
+    job.start()
+    job.finished.wait(_QUICK_SECONDS)
+    st.rerun()
+
+
+@st.fragment(run_every=1)
+def _progress(job: ImportJob) -> None:
+    if not is_running():
+        st.rerun()
+    with st.container(border=True, gap="xsmall"):
+        if job.total:
+            st.progress(
+                min(job.done / job.total, 1), t("Importing: {done:,} of {total:,}", done=job.done, total=job.total)
+            )
+        else:
+            st.progress(0.0, t("Checking the file and loading the model. The first time, it is downloaded."))
+        show.note(job.name, t("It goes on if you leave this page."))
+
+
+def _summary(summary: ImportSummary) -> None:
+    counts = {name: getattr(summary, name) for name in ("messages", "memories", "already_known")}
+    st.success(
+        t("Messages added: {messages:,}. Memories added: {memories:,}. Already known: {already_known:,}.", **counts)
+    )
+    for warning in summary.warnings:
+        st.warning(show.plain(warning), icon=":material/warning:")
+    for reason, count in summary.skipped.items():
+        show.note(t("Left out: {n:,}", n=count), t(reason))
+
+
+def _choices(job: ImportJob, doubt: Ambiguous) -> None:
+    st.warning(t("Nothing is imported yet: this file reads more than one way. Which is right?"), icon=":material/help:")
+    orders: dict[object, str] = {True: t("Day first"), False: t("Month first")}
+    for choice, reading in doubt.readings.items():
+        again = partial(_start, job.name, job.contents, job.options | {doubt.option: choice})
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if st.button(orders.get(choice, str(choice)), key=f"reading_{choice}"):
+                with show.errors():
+                    again()
+            st.text(reading)

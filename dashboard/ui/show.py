@@ -123,8 +123,13 @@ def changing(done: str) -> Iterator[None]:
             yield
         finally:
             view().audit.forget()  # erased text does not linger in memory
-        st.session_state["_done"] = done
-        st.rerun()
+        finish(done)
+
+
+def finish(done: str) -> None:
+    """Draw the page afresh after a change, and say what it did."""
+    st.session_state["_done"] = done
+    st.rerun()
 
 
 def acting(change: Callable[[], str]) -> Callable[[], None]:
@@ -146,9 +151,15 @@ def acting(change: Callable[[], str]) -> Callable[[], None]:
     return act
 
 
+def until_done(key: str) -> str:
+    """A key for a popover that closes once a change is made, and stays open on a refusal."""
+    return f"{key}_{st.session_state.get('_changes', 0)}"
+
+
 def outcome() -> None:
     """Say what came of the last change, wherever the page is scrolled to."""
     if done := st.session_state.pop("_done", None):
+        st.session_state["_changes"] = st.session_state.get("_changes", 0) + 1
         st.toast(done, icon=":material/check_circle:")
     if refused := st.session_state.pop("_refused", None):
         st.error(plain(refused), icon=":material/error:")

@@ -31,7 +31,7 @@ _IDENTIFIERS = ("status", "cause", "action", "kind", "was", "would", "mark")
 _SHARES = ("confidence", "q_value", "relevance", "similarity")
 _DECIMALS = ("score", "reward", "q_before", "q_after", "same", "replaces")
 _TEXTS = ("content", "twin_content", "query", "statement", "older", "newer")
-_NARROW = ("version", "rank", "returned", "tokens", "steps", "memories", "recalls")
+_NARROW = ("version", "rank", "returned", "tokens", "steps", "memories", "recalls", "uses", "number")
 
 
 Opens = Literal["memory", "recall"] | None
@@ -53,6 +53,7 @@ def table(
     buttons: Buttons | None = None,
     shown: int = 10,
     widths: Mapping[str, int] = {},
+    sort: str = "",
     **options: Any,
 ) -> Click | None:
     """Show some columns of some rows. Each row `opens` its memory or recall, and has `buttons`.
@@ -63,7 +64,7 @@ def table(
     if buttons:
         _list(rows, columns.split(), key, opens, buttons, shown)
     else:
-        _grid(rows, columns.split(), key, opens, shown, widths, alt=alt, **options)
+        _grid(rows, columns.split(), key, opens, shown, widths, sort, alt=alt, **options)
     click: Click | None = st.session_state.pop(f"_clicked_{key}", None)
     if click and click.button == "memory":
         st.query_params["memory"] = click.row["id"]
@@ -78,16 +79,25 @@ def selected(key: str) -> list[int]:
     return list(st.session_state.get(key, {}).get("selection", {}).get("rows", []))
 
 
-def key_for(name: str, ids: Sequence[str]) -> str:
+def key_for(name: str, ids: Sequence[object]) -> str:
     """A selection is by place, so it must not outlive the rows that it was made on."""
     return f"{name}_{hash(tuple(ids)):x}"
 
 
 def _grid(
-    rows: pd.DataFrame, names: list[str], key: str, opens: Opens, shown: int, widths: Mapping[str, int], **options: Any
+    rows: pd.DataFrame,
+    names: list[str],
+    key: str,
+    opens: Opens,
+    shown: int,
+    widths: Mapping[str, int],
+    sort: str,
+    **options: Any,
 ) -> None:
     cells = pd.DataFrame({name: _cells(name, rows[name]) for name in names}).reset_index(drop=True)
     looks = {name: _look(name, widths.get(name)) for name in names}
+    if (column := sort.removeprefix("-")) in looks:
+        looks[column]["label"] += " ↓" if sort.startswith("-") else " ↑"
     if opens:
 
         def open_row() -> None:
@@ -202,5 +212,6 @@ def _labels() -> dict[str, str]:
         "q_after": t("After"),
         "rank": t("Place"),
         "returned": t("Given"),
+        "uses": t("Given"),
         "would": t("Would be"),
     }

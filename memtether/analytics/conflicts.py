@@ -9,6 +9,9 @@ from memtether.analytics.view import View, in_namespace, in_period
 State = Literal["pending", "automatic", "decided"]
 
 _STATE = "CASE WHEN resolution IS NULL THEN 'pending' WHEN resolved_by = 'auto' THEN 'automatic' ELSE 'decided' END"
+_SIDE = {name: name for name in ("content", "type", "source", "confidence", "version", "by_model")}
+_SIDE |= {"at": "stated_at", "starts_at": "valid_from"}
+_FLAGS = ("doubtful", "retiring", "by_model", "old_by_model", "new_by_model")
 _IN_VIEW = f"{in_namespace('c')} AND {in_period('c.created_at')}"
 
 
@@ -20,12 +23,8 @@ def counts(view: View) -> dict[str, int]:
 
 def listing(view: View, state: State = "pending", limit: int = 100, skip: int = 0) -> pd.DataFrame:
     """Conflicts in one state with both statements: the surest pending ones first, or the latest settled."""
-    sides = ", ".join(
-        f"{side}.{column} AS {side}_{name}"
-        for side in ("old", "new")
-        for column, name in (("content",) * 2, ("type",) * 2, ("source",) * 2, ("confidence",) * 2, ("stated_at", "at"))
-    )
-    return view.look_up(
+    sides = ", ".join(f"{side}.{column} AS {side}_{name}" for side in ("old", "new") for name, column in _SIDE.items())
+    rows = view.look_up(
         f"""SELECT c.id, c.namespace, c.old, c.new, c.score, c.reason, c.resolution, c.resolved_at, c.doubtful,
             c.resolved_by, c.by_model, c.old = c.new AS retiring, {sides}
         FROM (SELECT *, rowid FROM conflicts c WHERE {_IN_VIEW} AND {_STATE} = $state
@@ -36,6 +35,7 @@ def listing(view: View, state: State = "pending", limit: int = 100, skip: int = 
         limit=limit,
         skip=skip,
     )
+    return rows.astype(dict.fromkeys((*_FLAGS, "old_version", "new_version"), int)).astype(dict.fromkeys(_FLAGS, bool))
 
 
 def pending_ids(view: View) -> list[str]:

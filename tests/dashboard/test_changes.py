@@ -1,8 +1,12 @@
 import json
+import shutil
+import threading
 
 import pytest
 
+from memtether import Hub
 from memtether.analytics import Audit
+from memtether.demo import demo_home
 
 THRESHOLD = "memory.confidence_threshold"
 
@@ -10,6 +14,17 @@ THRESHOLD = "memory.confidence_threshold"
 def click(app, label):
     next(button for button in app.button if button.label == label).click().run()
     assert not app.exception
+
+
+def imports_running():
+    return [thread for thread in threading.enumerate() if thread.name == "import"]
+
+
+def finish_import(app, label="Import"):
+    click(app, label)
+    for thread in imports_running():
+        thread.join()
+    app.run()
 
 
 def logged(hub, query):
@@ -143,10 +158,10 @@ def test_importing_an_upload_and_undoing_it(visit, owner):
     message = {"id": "1", "role": "user", "text": "I am allergic to peanuts.", "time": "2025-03-01T10:00:00Z"}
     app = visit()
     app.file_uploader[0].upload("broken.json", b'[{"text": ')
-    click(app, "Import")
+    finish_import(app)
     assert "broken" in app.error[0].value
     app.file_uploader[0].upload("chats.jsonl", json.dumps(message).encode())
-    click(app, "Import")
+    finish_import(app)
     assert app.success[0].value.startswith("Messages added: 1. Memories added: 1.")
     click(visit("setup"), "Remove what this import added")
     assert owner.memories() == []
@@ -158,7 +173,7 @@ def test_a_token_is_shown_once_and_can_be_revoked(visit, owner, press):
     click(app, "Create")
     assert owner.authenticate(app.code[0].value).principal.name == "cherry"
     press(app, "tokens", "revoke", client="cherry")
-    assert not app.code
+    assert not app.run().code
     assert owner.tokens()[0].revoked_at
 
 
@@ -168,3 +183,162 @@ def test_backing_up_and_compacting(visit, owner):
     assert len(list((owner.home / "backups").glob("*.db"))) == 1
     click(app, "Compact")
     assert app.success[0].value.startswith("Compacted")
+
+
+def said(app):
+    return " ".join(each.value for each in (*app.toast, *app.error))
+
+
+def field(app, label):
+    return next(each for each in app.text_input if each.label == label)
+
+
+def select_all(app):
+    next(box for box in app.checkbox if box.label.startswith("Select all")).check().run()
+
+
+@pytest.mark.parametrize(
+    ("typed", "stored"),
+    [("2012-03-01", "2012-03-01T00:00:00+08:00"), ("2012年3月1日 14:30", "2012-03-01T14:30:00+08:00")],
+)
+def test_a_date_alone_is_saved_in_the_users_zone(visit, owner, typed, stored):
+    owner.configure({"timezone": "Asia/Shanghai"})
+    memory = owner.remember("I live in Leeds.")
+    app = visit("memories", memory=memory.id)
+    field(app, "True since").set_value(typed)
+    click(app, "Save")
+    assert owner.get(memory.id).valid_from.isoformat() == stored
+    field(app, "No longer true since").set_value("2020-01-05")
+    click(app, "Retire")
+    assert owner.get(memory.id).valid_to.isoformat() == "2020-01-05T00:00:00+08:00"
+
+
+def test_saved_is_said_only_of_what_was_saved(visit, owner):
+    memory = owner.remember("I live in Leeds.")
+    app = visit("memories", memory=memory.id)
+    click(app, "Save")
+    assert said(app) == "Nothing was changed."
+    field(app, "True since").set_value("last spring")
+    click(app, "Save")
+    assert "is not a time" in said(app)
+    assert owner.get(memory.id) == memory
+    app.text_area(key="new_content").set_value("I live in Leeds.")
+    click(app, "Remember")
+    assert said(app).startswith("Already known")
+
+
+def test_select_all_leaves_out_what_only_resembles_the_search(visit, owner):
+    for text in ("I am allergic to peanuts.", "I like cashews.", "Builds run nightly."):
+        owner.remember(text)
+    app = visit("memories", q="peanuts")
+    select_all(app)
+    click(app, "Erase 1 for good")
+    assert len(owner.memories()) == 2
+
+
+def test_a_bulk_change_gives_the_true_count(visit, owner):
+    ids = [owner.remember(text).id for text in ("I live in Leeds.", "Builds run nightly.", "我养了一只猫。")]
+    owner.archive(ids[0])
+    app = visit("memories", status="All")
+    select_all(app)
+    click(app, "Restore")
+    assert said(app) == "Memories changed: 1 of 3."
+    click(app, "Make standing")
+    assert [owner.get(id).standing_reason for id in ids] == ["user"] * 3
+    click(visit("memories", memory=ids[0]), "Clear standing")
+    assert len(visit("memories", status="Standing").dataframe[0].value) == 2
+
+
+def test_a_message_is_found_and_erased(visit, owner):
+    owner.observe("Can you check the weather in Porto?")
+    owner.observe("What rhymes with orange?")
+    app = visit("memories", layout="Messages", q="porto weather")
+    select_all(app)
+    click(app, "Erase 1 for good")
+    assert logged(owner, "SELECT text FROM messages")["text"].tolist() == ["What rhymes with orange?"]
+
+
+def test_what_was_forgotten_is_offered_for_erasing(visit, owner):
+    owner.observe("Remember that I am allergic to peanuts.", conversation="chat")
+    owner.observe("forget that", conversation="chat")
+    assert "Forgotten but not yet erased" in visit("memories").info[0].value
+    app = visit("memories", layout="Forgotten")
+    next(button for button in app.button if button.label.endswith("for good")).click().run()
+    assert logged(owner, "FROM memories").empty
+    assert not owner.forgotten().messages
+
+
+def test_every_unused_memory_can_be_acted_on(visit, owner):
+    used, idle = owner.remember("I live in Leeds."), owner.remember("Builds run nightly.")
+    owner.search("Leeds", top_k=1)
+    app = visit("q_values")
+    select_all(app)
+    click(app, "Archive")
+    assert (owner.get(used.id).status, owner.get(idle.id).status) == ("active", "archived")
+
+
+def test_a_conflict_that_was_settled_elsewhere_says_so(visit, owner, conflict):
+    app = visit("conflicts")
+    owner.resolve(conflict.id, "keep_old")
+    click(app, "Keep newer")
+    assert "already settled elsewhere" in said(app)
+    assert owner.get(conflict.old.id).status == "active"
+    assert "Decided by you, in python" in visit("conflicts", state="Decided").main.html[-1].value
+
+
+def challenged(owner, count):
+    for number in range(count):
+        memory = owner.remember("We deploy on Tuesdays.", namespace=f"team-{number}")
+        owner.as_client("codex").correct(memory.id, "We deploy on Fridays.")
+
+
+def test_deciding_stays_on_its_page(visit, owner):
+    challenged(owner, 10)
+    app = visit("conflicts")
+    app.session_state["pending_page"] = 2
+    click(app.run(), "Keep older")
+    assert (len(owner.conflicts(owner.namespaces())), app.session_state["pending_page"]) == (9, 2)
+
+
+def test_only_ticked_conflicts_are_decided_together_and_a_models_word_starts_unticked(visit, owner):
+    challenged(owner, 3)
+    app = visit("conflicts")
+    assert [box.value for box in app.checkbox] == [False] * 3
+    app.checkbox[1].check().run()
+    click(app, "Keep every newer one")
+    assert len(owner.conflicts(owner.namespaces())) == 2
+
+
+def test_pausing_beside_the_demo_pauses_ones_own_home(visit, owner, built_demo):
+    shutil.copytree(built_demo, demo_home(owner.home))
+    app = visit("setup", demo="true")
+    click(app, "Pause capture")
+    assert owner.settings.extraction.paused
+    assert str(owner.home) in said(app).replace("\\", "").replace("\u2060", "")
+
+
+def test_an_import_goes_on_when_the_page_is_left(visit, owner, monkeypatch):
+    left, import_records = threading.Event(), Hub.import_records
+
+    def after_leaving(*arguments, **options):
+        left.wait()
+        return import_records(*arguments, **options)
+
+    monkeypatch.setattr(Hub, "import_records", after_leaving)
+    app = visit("setup")
+    app.file_uploader[0].upload("notes.md", b"- I live in Leeds.")
+    click(app, "Import")
+    assert visit("overview").get("progress")
+    (running,) = imports_running()
+    left.set()
+    running.join()
+    assert "Memories added: 1." in visit("overview").success[0].value
+
+
+def test_a_file_that_reads_two_ways_offers_the_choice(visit, owner):
+    app = visit("setup")
+    app.file_uploader[0].upload("notes.csv", b"content,date\nI live in Leeds.,03/04/2025\n")
+    finish_import(app)
+    assert [each.value for each in app.text] == ["2025-04-03", "2025-03-04"]
+    finish_import(app, "Day first")
+    assert owner.memories()[0].valid_from.month == 4

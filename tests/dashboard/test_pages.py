@@ -15,6 +15,7 @@ PAGES = sorted(path.stem for path in (DASHBOARD / "app_pages").glob("*.py"))
 TABS = [
     ("memories", {"layout": "Map"}),
     ("memories", {"q": "swim", "status": "All"}),
+    ("memories", {"layout": "Messages"}),
     ("conflicts", {"state": "Automatic"}),
     ("recalls", {"mode": "Playground", "try": "Suggest a snack"}),
     ("growth", {"by": "Table", "measure": "Bytes"}),
