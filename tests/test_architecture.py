@@ -12,7 +12,7 @@ LAYERS = [
     {"errors", "reasons", "limits"},
     {"zones"},
     {"clock", "home", "models", "text", "authorship", "workspace"},
-    {"settings", "discovery", "spool"},
+    {"dates", "settings", "discovery", "spool"},
     {"config", "embedding", "privacy", "store"},
     {"capture", "recall"},
     {"conflicts"},

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from memtether import limits
-from memtether.capture import cues, dates
+from memtether import dates, limits
+from memtether.capture import cues
 from memtether.capture.candidates import Candidate, Example, Traits, Utterance
 from memtether.capture.corrections import Corrections
 from memtether.capture.features import featurise

@@ -11,7 +11,8 @@ from typing import Self
 import numpy as np
 
 from memtether.capture.forgetting import asks_to_forget, off_the_record
-from memtether.clock import DAY, When, to_micros
+from memtether.clock import DAY, When, as_datetime
+from memtether.dates import named_period
 from memtether.embedding import Vectors, load_reranker
 from memtether.hub import checks
 from memtether.hub.base import Namespaces
@@ -26,7 +27,6 @@ from memtether.recall.channels import Mask, top
 from memtether.recall.conversations import rank_messages
 from memtether.recall.index import Scan
 from memtether.recall.matching import Match, match
-from memtether.recall.periods import named_period
 from memtether.recall.query import Query, asks_to_carry_on, clipped, in_first_person, phrases_of
 from memtether.recall.ranking import Candidate, HeldBack, Ranked, rank
 from memtether.recall.summary import extract_summary
@@ -213,7 +213,8 @@ class Searching(Capturing):
         vector = embedder.embed([asked])[0] if embedder and asked else None
         background = background_of(embedder, self.home / CACHE) if embedder else None
         trace.finished("embed")
-        period = named_period(asked, to_micros(engine.clock())) if len(asked) <= _QUESTION_CHARS else None
+        now = as_datetime(engine.clock()).astimezone(settings.zone)
+        period = named_period(asked, now) if len(asked) <= _QUESTION_CHARS else None
         return Query(asked, phrases_of(asked), vector, engine.now(), background, period, named, model)
 
     def _associated(self, query: Query) -> Query:

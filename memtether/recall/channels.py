@@ -59,6 +59,12 @@ def in_period(times: NDArray[np.int64], query: Query) -> Mask:
     return (times >= query.period[0] - DAY) & (times < query.period[1] + _TOLD_WITHIN)
 
 
+def period_fit(times: NDArray[np.int64], query: Query) -> NDArray[np.float64]:
+    """1 within the period and a half beside it. A memory is dated by when it became true, not by when it was told."""
+    first, end = query.period or (0, 0)
+    return np.where((times >= first) & (times < end), 1.0, in_period(times, query) / 2)
+
+
 def by_speaker(scan: Scan, query: Query) -> Mask:
     named: Mask = np.array([name in query.speakers for name in scan.speakers])[scan.speaker]
     return named

@@ -81,7 +81,7 @@ def match(
         keyword.astype(float).round(3),
         channels.ranks(cosine, scan.embedded[best]),
         channels.ranks(keyword, keyword > 0),
-        channels.in_period(scan.time[best], query).astype(int),
+        channels.period_fit(scan.time[best], query),
         channels.by_speaker(scan, query)[best].astype(int) if query.speakers else np.zeros(len(best), int),
     )
     features = zip(*(column.tolist() for column in columns), strict=True)

@@ -34,7 +34,7 @@ class Candidate(NamedTuple):
     keyword: float  # BM25, on a like scale
     vector_rank: int  # from 1; 0 if that channel did not find it
     keyword_rank: int
-    in_period: float  # 1 if it dates from a period that the request names
+    in_period: float  # 1 if it dates from a period that the request names, and 0.5 if from just beside it
     by_speaker: float  # 1 if it was said by someone whom the request names
     age_days: float
     q_value: float

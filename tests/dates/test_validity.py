@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 
-from memtether.capture.dates import valid_from
+from memtether.dates import valid_from
 
 WEDNESDAY = datetime(2026, 9, 16, 9, tzinfo=UTC)
 
@@ -23,7 +23,11 @@ WEDNESDAY = datetime(2026, 9, 16, 9, tzinfo=UTC)
         ("I moved on 3 March 2024", "2024-03-03"),
         ("I moved in May last year", "2025-05-01"),
         ("As of 2026-08-02 we use Postgres", "2026-08-02"),
+        ("I moved a year and a half ago", "2025-03-16"),
+        ("I moved last September", "2025-09-01"),
+        ("I've been vegan for the last 3 years", "2023-09-16"),
         ("我昨天搬家了", "2026-09-15"),
+        ("我大前天搬家了", "2026-09-13"),
         ("我上周搬家了", "2026-09-09"),
         ("我上週五搬家了", "2026-09-11"),
         ("上个月十五号入职的", "2026-08-15"),
@@ -51,6 +55,10 @@ def test_a_past_date_is_read(text, day):
         "I moved on February 30",
         "I may march in the parade",
         "We finished the upgrade to 2.10.3",
+        "I moved today",
+        "We decided that the release is on Friday",
+        "The report showed the last 30 days",
+        "从周一开始改用新系统",
         "下周搬家",
         "从十月开始改用新系统",
         "我们决定十一月上线",
