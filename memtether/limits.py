@@ -6,6 +6,7 @@ LIVE_MESSAGE_CHARS = 50_000  # of a longer one from a hook or the proxy, only th
 NAME_CHARS = 200  # a namespace, tag, owner, client or attribute name
 TAGS = 50  # on one memory
 ATTRIBUTES = 50  # on one memory
+REVIEWED = 100_000  # suggestions or memories in one call
 TOP_K = 1_000
 REST_BODY_BYTES = 16 * 2**20
 PROXY_BODY_BYTES = 128 * 2**20  # carries images and very long histories

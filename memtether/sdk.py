@@ -17,6 +17,7 @@ from memtether.clock import When
 from memtether.models import (
     Conflict,
     Context,
+    Doubt,
     Erasure,
     Evidence,
     Forgotten,
@@ -27,6 +28,7 @@ from memtether.models import (
     Memory,
     Message,
     MessageHit,
+    Standing,
     Token,
 )
 from memtether.recall import block
@@ -86,7 +88,7 @@ class MemoryClient:
     def remember(
         self,
         content: str,
-        type: str = "fact",
+        type: str | None = None,
         namespace: str | None = None,
         confidence: float = 1.0,
         valid_from: When | None = None,
@@ -96,6 +98,7 @@ class MemoryClient:
         attributes: Mapping[str, object] | None = None,
         owner: str | None = None,
         pinned: bool = False,
+        standing: bool | None = None,
         personal: bool | None = None,
     ) -> Memory:
         """Store a statement, and return it or the known memory that it merged into."""
@@ -137,6 +140,10 @@ class MemoryClient:
     def context(self, text: str, namespace: Names = None) -> Context:
         """What a conversation's first message would be given: the standing memories and those that bear on it."""
         return self._call(Context, "POST /context", locals())
+
+    def standing(self, namespace: Names = None) -> Standing:
+        """What every new conversation is told, and the standing memories for which the budget has no room."""
+        return self._call(Standing, "GET /standing", locals())
 
     def turn(self, text: str, *, key: str, conversation: str = "", namespace: str | None = None) -> Context:
         """Queue a user's message, once for each `key`, and return what is relevant and new to its conversation."""
@@ -221,8 +228,9 @@ class MemoryClient:
         pinned: bool | None = None,
         namespace: str | None = None,
         confidence: float | None = None,
+        standing: bool | None = None,
     ) -> Memory:
-        """Retype, tag, pin or move a memory."""
+        """Retype, tag, pin or move a memory, or set whether it is standing."""
         return self._call(Memory, "PATCH /memories/{id}", locals())
 
     def feedback(self, id: str, reward: float, *, recall: str | None = None) -> Memory:
@@ -249,6 +257,34 @@ class MemoryClient:
 
     def erase_namespace(self, namespace: str) -> Erasure:
         return self._call(Erasure, "POST /erase/namespace", locals())
+
+    def suggestions(
+        self, namespace: Names = None, *, limit: int | None = None, offset: int = 0, dismissed: bool = False
+    ) -> list[Memory]:
+        """The caller's own statements that may be worth keeping, best first; or the dismissed ones, latest first."""
+        return self._call(list[Memory], "GET /suggestions", locals())
+
+    def approve(
+        self, id: str, content: str | None = None, *, type: str | None = None, standing: bool | None = None
+    ) -> Memory:
+        """Make a suggestion a memory, in other words if given, and return it or the known one that it merged into."""
+        return self._call(Memory, "POST /suggestions/{id}/approve", locals())
+
+    def dismiss(self, id: str | Sequence[str]) -> list[Memory]:
+        """Turn down suggestions, or memories that should never have been kept."""
+        return self._call(list[Memory], "POST /suggestions/dismiss", {"ids": [id] if isinstance(id, str) else id})
+
+    def undo_review(self, id: str | Sequence[str]) -> list[Memory]:
+        """Take back approvals and dismissals."""
+        return self._call(list[Memory], "POST /suggestions/undo", {"ids": [id] if isinstance(id, str) else id})
+
+    def rejudge(self, namespace: Names = None) -> list[Doubt]:
+        """List the captured memories that would not be kept today, weakest first. None is changed."""
+        return self._call(list[Doubt], "POST /rejudge", locals())
+
+    def undo_rejudge(self, namespace: Names = None) -> list[Memory]:
+        """Bring back the memories that were last dismissed in one go."""
+        return self._call(list[Memory], "POST /rejudge/undo", locals())
 
     def conflicts(self, namespace: Names = None, *, resolved: bool = False, limit: int | None = None) -> list[Conflict]:
         """The pending conflicts, oldest first; or the resolved ones, latest first."""

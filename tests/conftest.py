@@ -79,6 +79,20 @@ def keyword_hub(home, clock):
         yield hub
 
 
+@pytest.fixture(scope="session")
+def suggest():
+    """`suggest(hub, text)` has one statement suggested, whatever it scores. `by` is the view that it is said to."""
+
+    def say(hub, text, namespace=None, *, by=None, conversation="first"):
+        keys, before = ("confidence_threshold", "suggestion_threshold"), hub.settings.memory
+        hub.configure({"memory.confidence_threshold": 1, "memory.suggestion_threshold": 0})
+        (by or hub).observe(text, namespace, conversation=conversation)
+        hub.configure({f"memory.{key}": getattr(before, key) for key in keys})
+        return next(each for each in (by or hub).suggestions(namespace) if each.content in text)
+
+    return say
+
+
 @contextlib.contextmanager
 def serving(hub, **options):
     """The service of a hub, on a free loopback port, with its service.json and no worker."""

@@ -10,7 +10,19 @@ from typing import Annotated
 import typer
 
 import memtether
-from memtether.cli import conflicts, connect, doctor, home, memories, project, serve, tokens, transfer
+from memtether.cli import (
+    conflicts,
+    connect,
+    doctor,
+    home,
+    memories,
+    project,
+    serve,
+    standing,
+    suggestions,
+    tokens,
+    transfer,
+)
 from memtether.cli.common import errors
 from memtether.errors import MemTetherError
 
@@ -46,6 +58,9 @@ _add("Memories", remember=memories.remember, observe=memories.observe, search=me
 _add("Memories", context=memories.context, history=memories.history, correct=memories.correct)
 _add("Memories", retire=memories.retire, revive=memories.revive, pin=memories.pin, feedback=memories.feedback)
 _add("Memories", forgotten=memories.forgotten, erase=memories.erase, conflicts=conflicts.app)
+_add("Memories", standing=standing.app)
+_add("Inbox", suggestions=suggestions.app, approve=suggestions.approve, dismiss=suggestions.dismiss)
+_add("Inbox", rejudge=suggestions.rejudge)
 _add("Import and export", import_=transfer.import_, imports=transfer.imports, export=transfer.export)
 _add("Home", config=home.config, pause=home.pause, resume=home.resume, token=tokens.app)
 _add("Home", backup=home.backup, restore=home.restore, compact=home.compact, retrain=home.retrain)

@@ -12,6 +12,7 @@ import typer
 from memtether.cli.common import AsJson, open_hub, print_json, say
 from memtether.errors import MemTetherError
 from memtether.home import find_home, synced_folder
+from memtether.text import shorten
 from memtether.workspace import unmatched
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ Findings = Iterator[tuple[str, Result, str]]
 _STYLES = {"ok": None, "warning": "yellow", "failed": "red"}
 _PROBE = "The lighthouse keeper checks the lamp at dusk"
 _RECENT_SECONDS = 86_400
+_QUOTE_CHARS = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,7 @@ def _checks(home: Path) -> Iterator[Check]:
         "read": _read,
         "model": _model,
         "capture": _capture,
+        "standing": _standing,
         "service": _service,
         "hooks": _hooks,
         "excluded": _excluded_folders,
@@ -124,6 +127,16 @@ def _capture(hub: "Hub") -> Findings:
         yield "capture", "warning", "Paused: chats are not stored. `memtether resume` ends that."
     else:
         yield "capture", "ok", f"{health.queued_messages} messages are waiting."
+
+
+def _standing(hub: "Hub") -> Findings:
+    crowded = {name: told.left_out for name, told in hub.standing_by_namespace().items() if told.left_out}
+    if not crowded:
+        yield "standing", "ok", "Every standing memory fits in the budget."
+    remedy = "Make room with `memtether standing clear ID`, or raise `recall.standing_share`."
+    for namespace, left_out in crowded.items():
+        quoted = "; ".join(f"{each.id} {shorten(each.content, _QUOTE_CHARS)!r}" for each in left_out)
+        yield "standing", "warning", f"New conversations in {namespace} have no room for: {quoted}. {remedy}"
 
 
 def _service(hub: "Hub") -> Findings:

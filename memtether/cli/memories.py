@@ -19,7 +19,7 @@ from memtether.cli.common import (
     say,
 )
 from memtether.errors import InvalidInput
-from memtether.models import MEMORY_TYPES, Memory
+from memtether.models import MEMORY_TYPES, STANDING_REASONS, Memory
 from memtether.workspace import PROJECT_PREFIX, project_namespace
 
 if TYPE_CHECKING:
@@ -44,15 +44,28 @@ Archived = Annotated[bool, typer.Option("--include-archived", help="Include what
 Types = Annotated[list[str] | None, typer.Option("--type", help="Only this type. Repeat it for several.")]
 Tags = Annotated[list[str] | None, typer.Option("--tag", help="A tag. Repeat it for several.")]
 Owner = Annotated[str | None, typer.Option(help="Whose memory it is, in a shared home.")]
+Type = Annotated[str | None, typer.Option(help=f"One of {', '.join(MEMORY_TYPES)}. Left out, it is inferred.")]
+Standing = Annotated[
+    bool | None,
+    typer.Option("--standing/--not-standing", help="Whether every new conversation is told. Left out, by its wording."),
+]
 
 
-def _report(verb: str, memory: Memory, as_json: bool) -> None:
+def report(verb: str, memory: Memory, as_json: bool) -> None:
     if as_json:
         print_json(memory)
         return
     say(f"{verb} {memory.id} ({memory.type}, version {memory.version}): {memory.content}")
+    if memory.standing_reason and memory.status == "active":
+        say(f"Every new conversation is told this. {STANDING_REASONS[memory.standing_reason]}")
     if memory.disputed:
         say("It conflicts with another memory. Decide with `memtether conflicts`.", "yellow")
+
+
+def _marked(memory: Memory) -> str:
+    if memory.status == "suggested":
+        return f"[suggested] {memory.content}"
+    return f"[standing] {memory.content}" if memory.standing and memory.status == "active" else memory.content
 
 
 def _known(hub: "Hub", namespaces: list[str] | None) -> list[str] | None:
@@ -65,7 +78,7 @@ def _known(hub: "Hub", namespaces: list[str] | None) -> list[str] | None:
 
 def remember(
     text: Text,
-    type: Annotated[str, typer.Option(help=", ".join(MEMORY_TYPES))] = "fact",
+    type: Type = None,
     namespace: Namespace = None,
     confidence: float = 1.0,
     valid_from: ValidFrom = None,
@@ -73,14 +86,24 @@ def remember(
     tags: Tags = None,
     owner: Owner = None,
     pin: Annotated[bool, typer.Option("--pin", help="Give it to every conversation, and never expire it.")] = False,
+    standing: Standing = None,
     as_json: AsJson = False,
 ) -> None:
     """Store one statement."""
     with open_hub() as hub:
         memory = hub.remember(
-            text, type, namespace, confidence, valid_from, valid_to, tags=tags or (), owner=owner, pinned=pin
+            text,
+            type,
+            namespace,
+            confidence,
+            valid_from,
+            valid_to,
+            tags=tags or (),
+            owner=owner,
+            pinned=pin,
+            standing=standing,
         )
-        _report("Remembered", memory, as_json)
+        report("Remembered", memory, as_json)
 
 
 def observe(text: Text, namespace: Namespace = None, as_json: AsJson = False) -> None:
@@ -133,7 +156,7 @@ def search(
         print_json(hits)
         return
     found = ((hit.relevance, hit.memory) for hit in hits)
-    rows = ((m.id, relevance, m.namespace, m.type, m.valid_from, m.valid_to, m.content) for relevance, m in found)
+    rows = ((m.id, relevance, m.namespace, m.type, m.valid_from, m.valid_to, _marked(m)) for relevance, m in found)
     print_table(("id", "relevance", "namespace", "type", "from", "until", "content"), rows, empty="No memory matches.")
     if hits and all(hit.relevance < gate for hit in hits):
         errors.print("These are the nearest, and none is a sure match.", style="dim", soft_wrap=True)
@@ -165,7 +188,7 @@ def list_(
     if as_json:
         print_json(found)
     else:
-        rows = ((each.id, each.namespace, each.type, each.source, each.content) for each in found)
+        rows = ((each.id, each.namespace, each.type, each.source, _marked(each)) for each in found)
         empty = "No memories. Add one with `memtether remember`, or bring your history with `memtether import`."
         if namespaces or valid_at or known_at or types or tags or owner:
             empty = "No memory matches."
@@ -193,7 +216,8 @@ def history(id: Id, as_json: AsJson = False) -> None:
         print_json(versions)
         return
     rows = ((v.version, v.valid_from, v.valid_to, v.recorded_from, v.recorded_to, v.content) for v in versions)
-    print_table(("version", "true from", "until", "believed from", "until", "content"), rows, empty="No versions.")
+    empty = "It has no versions: it has only been suggested."
+    print_table(("version", "true from", "until", "believed from", "until", "content"), rows, empty=empty)
     for message in sources:
         say(f"\nSaid to {message.source} on {message.time:%Y-%m-%d}: {message.text}")
 
@@ -207,7 +231,7 @@ def correct(
 ) -> None:
     """Change what a memory says: all along, or from --valid-from on."""
     with open_hub() as hub:
-        _report("Corrected", hub.correct(id, text, valid_from, expected_version), as_json)
+        report("Corrected", hub.correct(id, text, valid_from, expected_version), as_json)
 
 
 def retire(
@@ -215,19 +239,19 @@ def retire(
 ) -> None:
     """Say that a memory is no longer true. Its history stays."""
     with open_hub("off") as hub:
-        _report("Retired", hub.retire(id, at), as_json)
+        report("Retired", hub.retire(id, at), as_json)
 
 
 def revive(id: Id, as_json: AsJson = False) -> None:
     """Make an archived, retired or superseded memory active again."""
     with open_hub("off") as hub:
-        _report("Revived", hub.restore(id), as_json)
+        report("Revived", hub.restore(id), as_json)
 
 
 def pin(id: Id, off: Annotated[bool, typer.Option("--off", help="Unpin it.")] = False, as_json: AsJson = False) -> None:
     """Give a memory to every conversation, and never expire it."""
     with open_hub("off") as hub:
-        _report("Unpinned" if off else "Pinned", hub.update(id, pinned=not off), as_json)
+        report("Unpinned" if off else "Pinned", hub.update(id, pinned=not off), as_json)
 
 
 def feedback(

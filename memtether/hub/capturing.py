@@ -24,7 +24,7 @@ from memtether.hub.resolving import Resolving
 from memtether.hub.settling import Draft, Settled
 from memtether.hub.upkeep import save_vector
 from memtether.settings import duration_micros
-from memtether.store import Row, erasure, messages, registry, sql, upkeep
+from memtether.store import Row, erasure, memories, messages, registry, sql, upkeep
 from memtether.store.database import Busy
 from memtether.store.versions import Writer
 from memtether.workspace import PROJECT_PREFIX
@@ -102,6 +102,8 @@ class Capturing(Resolving):
         while time.monotonic() < deadline:
             with engine.database.read() as db:
                 waiting = messages.waiting_live(db, namespaces, _DRAIN_BATCH, with_model=self._has_model)
+                if not waiting and self._has_model and not engine.worker:  # else nobody would get to an import's
+                    waiting = messages.awaiting_model(db, _DRAIN_BATCH)
             ready = self._unleased([row for row in waiting if row["attempts"]])[:1]
             ids = [row["message"] for row in waiting if not row["attempts"] and row["message"] != but]
             ids = ids or [row["message"] for row in ready if row["message"] != but]
@@ -127,7 +129,8 @@ class Capturing(Resolving):
         }
         values |= {"source": principal.name, "owner": principal.owner, "private": self._is_private}
         values |= {"created_at": writer.now, "import_id": incoming.import_id}
-        values["at_work"] = incoming.at_work or incoming.namespace.startswith(PROJECT_PREFIX)
+        in_project = bool(incoming.personal_namespace) or incoming.namespace.startswith(PROJECT_PREFIX)
+        values["at_work"] = incoming.at_work or in_project
         kept = incoming.import_id or duration_micros(self.settings.storage.message_retention) != 0
         id = sql.insert(db, "messages", values | {"search_text": writer.index_text(incoming.text) if kept else ""})
         rights = {"tags": sql.as_json(principal.tags), "types": sql.as_json(principal.types)}
@@ -189,6 +192,7 @@ class Capturing(Resolving):
             for row in queued:
                 if row["awaits_model"]:
                     registry.drop_unkept_captures(db, row["id"])
+                    memories.drop_suggestions_from(db, row["id"])
             settled = dict(zip(drafts, batch.store(writer), strict=True))
             results: dict[int, list[Settled]] = {id: [] for id in ids}
             for number, (row, candidate) in enumerate(judged):

@@ -5,9 +5,10 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from memtether import limits
 from memtether.clock import When, to_micros
 from memtether.conflicts import Verdict
-from memtether.errors import Forbidden, InvalidInput
+from memtether.errors import Forbidden, InvalidInput, StaleVersion
 from memtether.hub import checks, disputes, suggestions
 from memtether.hub import standing as rules
 from memtether.hub.batch import Batch
@@ -16,7 +17,7 @@ from memtether.hub.principal import Principal
 from memtether.hub.reading import Reading
 from memtether.hub.resealing import attributes_of, reseal_memory
 from memtether.hub.settling import Draft, Settled, Settlement
-from memtether.models import UNBELIEVED, Memory, StandingReason
+from memtether.models import UNBELIEVED, Memory
 from memtether.recall.usage import moved
 from memtether.store import Connection, Row, conflicts, erasure, memories, sql, timeline, versions
 from memtether.store.versions import Writer
@@ -136,15 +137,32 @@ class Editing(Reading):
         self._prepare(vectors=True)
         with self._engine.database.read() as db:
             seen = self._row(db, id)
+        if seen["status"] == "dismissed":
+            return self.undo_review(id)[0]
         batch = Batch(self._engine, [self._said_again(seen)] if seen["status"] in _ENDED else [])
         with self._writing() as writer:
             row = self._not_the_users(self._own_row(writer, id, seen["version"], any_status=True))
-            if row["status"] == "dismissed":
-                row = suggestions.undo_dismissal(writer, row)
-            elif row["status"] in _ENDED:
+            if row["status"] in _ENDED:
                 for settled in batch.store(writer):
                     row = memories.require(writer.db, settled.id)
             return self._memory(row)
+
+    def undo_review(self, id: str | Sequence[str]) -> list[Memory]:
+        """Take back approvals and dismissals, with what they replaced and what they taught the scorer."""
+        self.principal.require_writer()
+        if self.principal.model:
+            raise Forbidden("Only the user takes a review back. Ask them to do it in the dashboard or the CLI.")
+        self._prepare(vectors=True)
+        with self._engine.database.read() as db:
+            seen = [self._row(db, each) for each in checks.names(id, "An id", limits.REVIEWED)]
+            revivals = suggestions.revivals(db, seen, self.principal)
+        batch = Batch(self._engine, revivals)
+        with self._writing() as writer:
+            rows = [self._still(writer, row) for row in seen]
+            revived = {draft.revives: settled.id for draft, settled in zip(revivals, batch.store(writer), strict=True)}
+            for row in rows:
+                suggestions.undo_review(writer, row)
+            return [self._memory(memories.require(writer.db, revived.get(row["id"], row["id"]))) for row in rows]
 
     def update(
         self,
@@ -169,7 +187,7 @@ class Editing(Reading):
             if pinned and row["standing_reason"] == rules.CLEARED:
                 values["standing_reason"] = None
             if standing is not None:
-                values |= {"standing": bool(standing), "standing_reason": self._chosen(standing) or rules.CLEARED}
+                values |= rules.columns(self._chosen(standing))
             if tags is not None:
                 values["tags"] = sql.as_json(self._stamped(tags))
             if attributes is not None:
@@ -215,10 +233,10 @@ class Editing(Reading):
         draft = Draft(row["content"], row["type"], row["namespace"], row["confidence"], now, now, author)
         return replace(draft, speaker=row["speaker"], personal=bool(row["personal"]), dated=False, revives=row["id"])
 
-    def _chosen(self, standing: bool) -> StandingReason | None:
+    def _chosen(self, standing: bool) -> rules.Mark:
         if standing and self.principal.model:
             raise Forbidden("Only the user makes a memory standing. Ask them to do it in the dashboard or the CLI.")
-        return "user" if standing else None
+        return "user" if standing else rules.CLEARED
 
     def _stamped(self, tags: str | Sequence[str]) -> tuple[str, ...]:
         return tuple(dict.fromkeys([*map(self._engine.masked, checks.tags(tags)), *self.principal.tags]))
@@ -267,6 +285,13 @@ class Editing(Reading):
             raise InvalidInput(f"{id} is {row['status']}, and not a memory. Approve, dismiss or erase it.")
         if not self._may_change(row):
             raise Forbidden("A private client cannot change shared memories. Store a new statement instead.")
+        return row
+
+    def _still(self, writer: Writer, seen: Row) -> Row:
+        """A row that was read before the lock was taken, if nobody has reviewed it since."""
+        row = self._own_row(writer, seen["id"], any_status=True)
+        if row["status"] != seen["status"]:
+            raise StaleVersion(f"{row['id']} has just become {row['status']}. Read it again, then retry.")
         return row
 
     def _correct(self, writer: Writer, row: Row, stored: str, start: int | None, *, was_wrong: bool = True) -> Row:

@@ -16,6 +16,7 @@ from memtether.recall.selection import select, standing_budget, token_budget
 from memtether.store import Connection, Row, conflicts, memories, messages, sql
 from memtether.store.scope import Scope
 from memtether.text import count_tokens, shorten
+from memtether.workspace import PROJECT_PREFIX
 
 _STANDING = 200  # far more than any budget holds
 _ASKED_AGAIN_AFTER = 7 * DAY
@@ -60,12 +61,26 @@ class Injecting(Searching):
             rows = memories.standing(db, reader._scope(namespace), self._engine.now(), -1)
         told = reader.context("", namespace, record=False)
         given = {hit.memory.id for hit in told.hits}
+        notice = block.left_out_line(len(rows) - len(given)) if len(given) < len(rows) else ""
         return Standing(
             given=[self._memory(row) for row in rows if row["id"] in given],
             left_out=[self._memory(row) for row in rows if row["id"] not in given],
-            tokens=max(told.tokens - block.FRAME_TOKENS, 0),
+            tokens=max(told.tokens - block.FRAME_TOKENS - count_tokens(notice), 0),
             budget=standing_budget(self.settings),
         )
+
+    def standing_by_namespace(self, namespace: Namespaces = None) -> dict[str, Standing]:
+        """`standing` for each namespace that has any. A project shares its budget with the default namespace."""
+        names = self.namespaces() if namespace is None else self._scope(namespace).namespaces
+        self._prepare()
+        with self._engine.database.read() as db:
+            with_any = memories.namespaces_with_standing(db)
+        found = {}
+        for name in filter(with_any.__contains__, names):
+            told = self.standing([name, self.default_namespace] if name.startswith(PROJECT_PREFIX) else name)
+            if any(memory.namespace == name for memory in told.given + told.left_out):
+                found[name] = told
+        return found
 
     def _inject(self, trace: Trace, query: Query, scope: Scope, occasion: Occasion) -> tuple[Context, str | None]:
         """The block, and the conflict that it asks about, if any."""

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from memtether import limits
 from memtether.capture import Candidate, Example, grade, retrain
-from memtether.errors import InvalidInput, NotFound, Unavailable
+from memtether.errors import Forbidden, InvalidInput, NotFound, Unavailable
 from memtether.hub import checks, suggestions
 from memtether.hub.base import Namespaces
 from memtether.hub.batch import Batch
@@ -12,24 +13,27 @@ from memtether.hub.capturing import Capturing
 from memtether.hub.engine import CACHE
 from memtether.hub.extraction import candidate_for, utterance
 from memtether.hub.principal import Principal
+from memtether.hub.settling import Draft
 from memtether.hub.standing import on_approval
 from memtether.models import UNBELIEVED, Doubt, Memory
 from memtether.recall.associations import find_associations, learn_associations
 from memtether.store import Row, memories, messages, registry, sql, versions
-
-_DISMISSED = 100_000  # in one call
+from memtether.store.scope import Scope
+from memtether.store.versions import Writer
 
 
 class Reviewing(Capturing):
-    def suggestions(self, namespace: Namespaces = None, *, limit: int | None = None, offset: int = 0) -> list[Memory]:
-        """The caller's own statements that may be worth keeping, best first."""
+    def suggestions(
+        self, namespace: Namespaces = None, *, limit: int | None = None, offset: int = 0, dismissed: bool = False
+    ) -> list[Memory]:
+        """The caller's own statements that may be worth keeping, best first; or the dismissed ones, latest first."""
         scope = self._scope(namespace)
-        self._prepare()
-        with self._engine.database.read() as db:
-            found = list(filter(self._may_see, memories.suggested(db, scope)))
         start = checks.count(offset, "offset", 0, 2**31)
         end = None if limit is None else start + checks.count(limit, "limit", 0, 2**31)
-        return [self._memory(row) for row in found[start:end]]
+        self._prepare()
+        with self._engine.database.read() as db:
+            found = memories.dismissed(db, scope) if dismissed else memories.suggested(db, scope)
+        return [self._memory(row) for row in list(filter(self._may_see, found))[start:end]]
 
     def approve(
         self, id: str, content: str | None = None, *, type: str | None = None, standing: bool | None = None
@@ -42,37 +46,32 @@ class Reviewing(Capturing):
         self._prepare(vectors=True)
         with self._engine.database.read() as db:
             row = self._row(db, id)
-            if versions.was_believed(db, id):
-                return self.restore(id) if row["status"] == "dismissed" else self._memory(row)
-        draft = suggestions.draft_of(row, self.principal)
-        if content is not None:
-            draft.content = self._engine.guard.admit(checks.content(content))[0]
-            draft.author = replace(draft.author, model=self.principal.model)
-        if type is not None:
-            draft.type = checks.memory_type(type)
-            self.principal.require_type(draft.type)
-        (traits,) = self._engine.extractor.describe([draft.content])
-        draft.standing = on_approval(traits) if standing is None else self._chosen(standing)
+            was_believed = versions.was_believed(db, id)
+        if row["status"] == "active" and (content, type, standing) == (None, None, None):
+            return self._memory(row)
+        if was_believed and row["status"] != "suggested":
+            raise InvalidInput(f"{id} is no suggestion: it is {row['status']}. Correct, update or restore it instead.")
+        if row["status"] == "dismissed" and self.principal.model:
+            raise Forbidden("The user dismissed this. Only they can bring it back, in the dashboard or the CLI.")
+        draft = self._approved(row, content, type, standing)
         batch = Batch(self._engine, [draft])
         with self._writing() as writer:
-            self._own_row(writer, id, any_status=True)
+            self._still(writer, row)
             self._unbury(writer, draft.namespace, draft.content)
             suggestions.teach(writer, id, self._engine.masked(row["content"]), draft.type)
             (settled,) = batch.store(writer)
+            if settled.id == id:
+                writer.log(id, "approved")
             return self._memory(memories.require(writer.db, settled.id))
 
     def dismiss(self, id: str | Sequence[str]) -> list[Memory]:
-        """Turn down suggestions, or memories that should never have been kept. `restore` undoes it."""
+        """Turn down suggestions, or memories that should never have been kept. `undo_review` takes it back."""
         self._prepare()
         with self._writing() as writer:
-            rows = [self._own_row(writer, each, any_status=True) for each in checks.names(id, "An id", _DISMISSED)]
+            rows = [self._to_dismiss(writer, each) for each in checks.names(id, "An id", limits.REVIEWED)]
             for row in rows:
-                if row["status"] not in ("active", *UNBELIEVED):
-                    raise InvalidInput(f"{row['id']} is already {row['status']}. To destroy it, erase it.")
-                if row["status"] == "active":
-                    self._not_the_users(row)
                 suggestions.teach(writer, row["id"], self._engine.masked(row["content"]), "none")
-            return [self._memory(suggestions.dismiss(writer, row)) for row in rows]
+            return [self._memory(row) for row in suggestions.dismiss(writer, rows)]
 
     def rejudge(self, namespace: Namespaces = None) -> list[Doubt]:
         """Judge captured memories again, and list those that would not be kept today, weakest first. None is changed.
@@ -84,9 +83,45 @@ class Reviewing(Capturing):
         if self._engine.slot.is_coming(self.settings.embedding.model) or not self._has_model:
             raise Unavailable("Judging memories again needs the model, which is not loaded. Run `memtether doctor`.")
         with self._engine.database.read() as db:
-            rows = memories.captured(db, self._scope(self.namespaces() if namespace is None else namespace))
+            rows = [row for scope in self._each_scope(namespace) for row in memories.captured(db, scope)]
         doubts = filter(None, map(self._doubt, rows))
         return sorted(doubts, key=lambda doubt: doubt.confidence)
+
+    def undo_rejudge(self, namespace: Namespaces = None) -> list[Memory]:
+        """Bring back the memories that were last dismissed in one go. Dismissed suggestions are left alone."""
+        self.principal.require_admin()
+        with self._engine.database.read() as db:
+            dismissed = [row for scope in self._each_scope(namespace) for row in memories.dismissed(db, scope)]
+            former = [row for row in dismissed if versions.was_believed(db, row["id"])]
+        latest = max((row["renewed_at"] for row in former), default=None)
+        return self.undo_review([row["id"] for row in former if row["renewed_at"] == latest])
+
+    def _each_scope(self, namespace: Namespaces) -> list[Scope]:
+        """For an operation that covers every namespace unless some are named."""
+        return [self._scope(each) for each in (self.namespaces() if namespace is None else [namespace])]
+
+    def _approved(self, suggestion: Row, content: str | None, type: str | None, standing: bool | None) -> Draft:
+        draft = suggestions.draft_of(suggestion, self.principal)
+        if content is not None:
+            draft.content = self._engine.guard.admit(checks.content(content))[0]
+            draft.author = replace(draft.author, model=self.principal.model)
+        if type is not None:
+            draft.type = checks.memory_type(type)
+            self.principal.require_type(draft.type)
+        if standing is None:
+            (traits,) = self._engine.extractor.describe([draft.content])
+            draft.standing = on_approval(traits)
+        else:
+            draft.standing = self._chosen(standing)
+        return draft
+
+    def _to_dismiss(self, writer: Writer, id: str) -> Row:
+        row = self._own_row(writer, id, any_status=True)
+        if row["status"] not in ("active", *UNBELIEVED):
+            raise InvalidInput(f"{id} is already {row['status']}. To destroy it, erase it.")
+        if row["owner"] != self.principal.owner and not self.principal.admin:
+            raise Forbidden("This memory is another person's, so only they can dismiss it. If it is wrong, retire it.")
+        return self._not_the_users(row) if row["status"] == "active" else row
 
     def _doubt(self, row: Row) -> Doubt | None:
         with self._engine.database.read() as db:

@@ -11,7 +11,8 @@ from memtether.hub import standing
 from memtether.hub.disputes import queue, successor, supersede, takeover
 from memtether.hub.listing import Listing
 from memtether.hub.principal import Principal
-from memtether.models import UNBELIEVED, USER_ID, MemoryType, StandingReason
+from memtether.hub.standing import Mark
+from memtether.models import UNBELIEVED, USER_ID, MemoryType
 from memtether.settings import Settings
 from memtether.store import Row, conflicts, memories, messages, sql, timeline, versions
 from memtether.store.timeline import Segment
@@ -44,7 +45,7 @@ class Draft:
     settled: bool = False  # already judged against the rest of its listing
     dated: bool = True  # False if `valid_from` is only the time of the call
     suggested: bool = False  # too doubtful to be a memory on this sighting alone
-    standing: StandingReason | None = None
+    standing: Mark = None
     rule: float = 0.0  # the chance that it is meant for every conversation from now on
     conversation: str | None = None  # a digest of the one it was said in
     suggestion: str | None = None  # the id of the suggestion that it makes a memory of
@@ -66,8 +67,7 @@ class Draft:
             "private": self.author.private,
             "personal": self.personal,
             "by_model": self.author.model,
-            "standing": self.standing is not None,
-            "standing_reason": self.standing,
+            **standing.columns(self.standing),
             "stated_at": self.stated_at,
             "conversation": self.conversation,
             "import_id": self.import_id,
@@ -235,7 +235,7 @@ class Settlement:
         writer = self.writer
         row = memories.require(writer.db, id)
         segments = versions.last_timeline(writer.db, row)
-        if row["status"] != "archived" or segments[-1].end <= writer.now:
+        if row["status"] not in ("archived", "dismissed") or segments[-1].end <= writer.now:
             segments = timeline.reopened(segments)
         times = {"renewed_at": writer.now, "stated_at": max(row["stated_at"], self.draft.stated_at)}
         return writer.revise(row, segments, "restored", status="active", superseded_by=None, **times)

@@ -1,12 +1,13 @@
 """How a memory earns its place in every conversation. The more it would intrude, the more evidence it takes."""
 
-from typing import cast
+from typing import Final, Literal, cast
 
 from memtether.capture import Candidate, Traits
-from memtether.models import MemoryType, StandingReason
+from memtether.models import UNBELIEVED, MemoryType, StandingReason
 from memtether.store import Row
 
-CLEARED = "cleared"  # in place of a reason: the user took it off, and only they put it back
+CLEARED: Final = "cleared"  # in place of a reason: the user took it off, and only they put it back
+Mark = StandingReason | Literal["cleared"] | None
 
 _PLAINLY_A_RULE = 0.7
 _LIKELY_A_RULE = 0.5
@@ -21,6 +22,8 @@ def earned(row: Row) -> StandingReason | None:
 
 def reason_of(row: Row) -> StandingReason | None:
     """Why a memory is standing, if it is."""
+    if row["status"] in UNBELIEVED:
+        return None
     return earned(row) or ("pinned" if row["pinned"] and row["standing_reason"] != CLEARED else None)
 
 
@@ -39,11 +42,15 @@ def on_approval(traits: Traits) -> StandingReason | None:
     return "approved" if traits.rule >= _LIKELY_A_RULE else None
 
 
-def on_confirmation(row: Row, reason: StandingReason | None, rule: float, *, repeated: bool) -> dict[str, object]:
+def on_confirmation(row: Row, reason: Mark, rule: float, *, repeated: bool) -> dict[str, object]:
     """The columns that change when a memory is stated again, by a statement with its own `reason` and `rule`."""
+    if reason in (CLEARED, "user"):
+        return columns(reason)
     if reason is None and repeated and rule >= _LIKELY_A_RULE:
         reason = "repeated"
     decided = row["standing"] or row["standing_reason"] == CLEARED
-    if reason is None or (decided and reason != "user"):
-        return {}
-    return {"standing": True, "standing_reason": reason}
+    return {} if reason is None or decided else columns(reason)
+
+
+def columns(mark: Mark) -> dict[str, object]:
+    return {"standing": mark not in (None, CLEARED), "standing_reason": mark}

@@ -4,11 +4,13 @@ import json
 from dataclasses import replace
 
 from memtether.conflicts import Verdict
+from memtether.errors import InvalidInput
+from memtether.hub import disputes
 from memtether.hub.principal import Principal
 from memtether.hub.settling import Draft, Settled, Settlement
 from memtether.models import UNBELIEVED
 from memtether.settings import Settings
-from memtether.store import Row, conflicts, memories, messages, registry, versions
+from memtether.store import Connection, Row, conflicts, memories, messages, registry, versions
 from memtether.store.versions import Writer
 
 
@@ -47,21 +49,49 @@ def draft_of(suggestion: Row, by: Principal) -> Draft:
         speaker=suggestion["speaker"],
         conversation=suggestion["conversation"],
         suggestion=suggestion["id"],
+        personal=bool(suggestion["personal"]),
     )
 
 
-def dismiss(writer: Writer, row: Row) -> Row:
-    conflicts.drop_pending_on(writer.db, row["id"])
-    return writer.change(row["id"], "dismissed", status="dismissed")
+def dismiss(writer: Writer, rows: list[Row]) -> list[Row]:
+    for row in rows:
+        if row["status"] != "dismissed":
+            conflicts.drop_pending_on(writer.db, row["id"])
+            writer.change(row["id"], "dismissed", status="dismissed", renewed_at=writer.now)
+    disputes.bring_back_replaced(writer, {row["id"] for row in rows})
+    return [memories.require(writer.db, row["id"]) for row in rows]
 
 
-def undo_dismissal(writer: Writer, row: Row) -> Row:
-    if logged := registry.last_capture_of(writer.db, row["id"]):
+def revivals(db: Connection, rows: list[Row], by: Principal) -> list[Draft]:
+    """Those that are dismissed memories, each as it was last stated, so that it meets the others as it did then."""
+    former = [row for row in rows if row["status"] == "dismissed" and versions.was_believed(db, row["id"])]
+    drafts = []
+    for row in sorted(former, key=lambda row: (row["stated_at"], row["key"])):
+        draft = draft_of(row, by)
+        draft.suggestion, draft.revives, draft.import_id = None, row["id"], row["import_id"]
+        draft.confidence, draft.pinned = row["confidence"], bool(row["pinned"])
+        draft.author = replace(draft.author, model=bool(row["by_model"]))
+        drafts.append(draft)
+    return drafts
+
+
+def undo_review(writer: Writer, row: Row) -> None:
+    """Take back the verdict on a row. A dismissed memory is brought back by its draft from `revivals`."""
+    id = row["id"]
+    if logged := registry.last_capture_of(writer.db, id):
         registry.delete_label(writer.db, logged["id"])
-    if not versions.was_believed(writer.db, row["id"]):
-        return writer.change(row["id"], "suggested", status="suggested", renewed_at=writer.now)
-    segments = versions.timeline_of(writer.db, row["id"])
-    return writer.revise(row, segments, "restored", status="active", renewed_at=writer.now)
+    if row["status"] not in UNBELIEVED:
+        _undo_approval(writer, id, logged)
+    elif row["status"] == "dismissed" and not versions.was_believed(writer.db, id):
+        writer.change(id, "suggested", status="suggested", renewed_at=writer.now)
+
+
+def _undo_approval(writer: Writer, id: str, logged: Row | None) -> None:
+    if not memories.rests_on_approval(writer.db, id):
+        raise InvalidInput(f"{id} was not approved, or has been said or changed since. Dismiss or retire it instead.")
+    disputes.bring_back_replaced(writer, {id})
+    conflicts.drop_all_on(writer.db, id)
+    writer.suggest_again(id, {name: logged[name] for name in ("type", "confidence")} if logged else {})
 
 
 def teach(writer: Writer, id: str, masked_text: str, label: str) -> None:

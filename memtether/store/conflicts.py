@@ -31,6 +31,10 @@ def drop_pending_on(db: Connection, memory: str) -> None:
     db.execute("DELETE FROM conflicts WHERE (old = ?1 OR new = ?1) AND resolution IS NULL", (memory,))
 
 
+def drop_all_on(db: Connection, memory: str) -> None:
+    db.execute("DELETE FROM conflicts WHERE old = ?1 OR new = ?1", (memory,))
+
+
 def drop(db: Connection, id: str) -> None:
     db.execute("DELETE FROM conflicts WHERE id = ?", (id,))
 

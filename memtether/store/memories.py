@@ -11,7 +11,8 @@ _VERSIONS = """
     SELECT v.version, v.content, v.valid_from, v.valid_to, v.recorded_from, v.recorded_to,
         iif(v.search_text IS NULL, m.key, -v.key) AS document, m.*
     FROM memories m JOIN memory_versions v ON v.memory = m.id"""
-_AS_OF = """status != 'dismissed' AND v.valid_from <= ? AND (v.valid_to IS NULL OR v.valid_to > ?)
+_AS_OF = """status NOT IN ('suggested', 'dismissed')
+    AND v.valid_from <= ? AND (v.valid_to IS NULL OR v.valid_to > ?)
     AND v.recorded_from <= ? AND (v.recorded_to IS NULL OR v.recorded_to > ?)"""
 _IS_STANDING = "(standing OR standing_reason IS NOT 'cleared')"  # of a row that is standing or pinned
 # What the user said outranks a rule file, which keeps its own order.
@@ -74,6 +75,10 @@ def standing(db: Connection, scope: Scope, now: int, limit: int) -> list[Row]:
     return _givable(db, scope, now, tail, limit, index="INDEXED BY memories_standing")
 
 
+def namespaces_with_standing(db: Connection) -> set[str]:
+    return set(column(db, "SELECT namespace FROM memories WHERE status = 'active' AND (standing OR pinned)"))
+
+
 def most_useful(db: Connection, scope: Scope, now: int, limit: int) -> list[Row]:
     return _givable(db, scope, now, f"ORDER BY pinned DESC, standing DESC, {_IMPORTANCE} LIMIT ?", limit)
 
@@ -88,6 +93,20 @@ def suggested(db: Connection, scope: Scope) -> list[Row]:
     where, parameters = scope.where()
     statement = f"{_PRESENT} WHERE {where} AND status = 'suggested' ORDER BY confidence DESC, key DESC"
     return rows(db, statement, *parameters)
+
+
+def dismissed(db: Connection, scope: Scope) -> list[Row]:
+    """The last to be dismissed first."""
+    where, parameters = scope.where()
+    statement = f"{_PRESENT} WHERE {where} AND status = 'dismissed' ORDER BY renewed_at DESC, key DESC"
+    return rows(db, statement, *parameters)
+
+
+def rests_on_approval(db: Connection, id: str) -> bool:
+    """Whether a memory was approved, and has been neither said again nor edited since."""
+    statement = """SELECT action = 'approved' FROM edit_log
+        WHERE memory = ? AND action NOT IN ('superseded', 'dismissed', 'restored') ORDER BY id DESC LIMIT 1"""
+    return bool(scalar(db, statement, id))
 
 
 def captured(db: Connection, scope: Scope) -> list[Row]:
@@ -110,6 +129,16 @@ def absorb(db: Connection, id: str, into: str) -> None:
     db.execute("UPDATE OR IGNORE recall_hits SET memory = ? WHERE memory = ?", (into, id))
     db.execute("DELETE FROM recall_hits WHERE memory = ?", (id,))  # or the trigger takes those recalls along
     db.execute("DELETE FROM memories WHERE id = ?", (id,))
+
+
+def drop_suggestions_from(db: Connection, message: int) -> None:
+    """Delete the suggestions that rest on one message alone, and keep the searches that found them."""
+    statement = """SELECT memory FROM memory_sources JOIN memories m ON m.id = memory
+        WHERE status = 'suggested' AND memory IN (SELECT memory FROM memory_sources WHERE message = ?)
+        GROUP BY memory HAVING count(*) = 1"""
+    ids = as_list(column(db, statement, message))
+    db.execute(f"DELETE FROM recall_hits WHERE memory IN {EACH}", (ids,))
+    db.execute(f"DELETE FROM memories WHERE id IN {EACH}", (ids,))
 
 
 def last_sources(db: Connection, ids: Iterable[str]) -> dict[str, int]:

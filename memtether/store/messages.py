@@ -67,6 +67,10 @@ def waiting_live(db: Connection, namespaces: Sequence[str], limit: int, *, with_
     return rows(db, statement, as_list(namespaces), as_list(namespaces), with_model, limit)
 
 
+def awaiting_model(db: Connection, limit: int) -> list[Row]:
+    return rows(db, "SELECT * FROM capture_queue WHERE awaits_model ORDER BY attempts, message LIMIT ?", limit)
+
+
 def lease(db: Connection, ids: Sequence[int], now: int, until: int) -> list[int]:
     """Claim those of these messages that no other worker holds."""
     statement = f"""UPDATE capture_queue SET leased_until = ?

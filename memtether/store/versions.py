@@ -70,6 +70,13 @@ class Writer:
         self.log(id, "suggested")
         return memories.require(self.db, id)
 
+    def suggest_again(self, id: str, values: Mapping[str, object]) -> Row:
+        """Make an approved suggestion what it was before: a statement with no version."""
+        self.db.execute("DELETE FROM memory_versions WHERE memory = ?", (id,))
+        unset = dict.fromkeys(("superseded_by", "valid_to", "due_at", "standing_reason"))
+        state = {"status": "suggested", "version": 1, "standing": False, "renewed_at": self.now}
+        return self.change(id, "suggested", **unset, **state, **values)
+
     def _insert(self, segment: Segment, values: Mapping[str, object]) -> str:
         id = sql.new_id()
         times = dict.fromkeys(("recorded_from", "created_at", "renewed_at"), self.now)

@@ -11,6 +11,7 @@ import typer.main
 
 import memtether
 from memtether import Hub
+from memtether.cli import doctor
 from memtether.cli.app import app, run
 from memtether.workspace import project_namespace
 
@@ -290,3 +291,44 @@ def test_an_error_is_one_line_with_its_remedy(cli, command, remedy):
 def test_stored_text_cannot_drive_the_terminal(cli):
     shown = cli("remember", "The [bold]kettle[/bold] \x1b[2J is copper") + cli("list") + cli("search", "kettle")
     assert ("\x1b" in shown, shown.count("[bold]kettle[/bold]")) == (False, 3)
+
+
+def test_suggestions_are_listed_marked_reviewed_and_taken_back(cli, suggest):
+    with Hub.open() as hub:
+        queue, office = suggest(hub, "The job queue runs on Redis", "work"), suggest(hub, "Our office is in Leeds")
+    assert queue.id in cli("suggestions")
+    assert "[suggested] Our office" in cli("search", "Leeds")
+    assert "no memory 'typo'" in cli("approve", office.id, "typo", code=1)
+    assert "You made it standing" in cli("approve", queue.id, "--text", "Jobs go through Redis", "--standing")
+    assert "Dismissed 1" in cli("dismiss", office.id)
+    assert (cli("suggestions", "--json"), contents(cli("list", "--json"))) == ([], ["Jobs go through Redis"])
+    cli("suggestions", "undo", queue.id, office.id)
+    assert len(cli("suggestions", "--json")) == 2
+
+
+def test_standing_is_set_explained_and_cleared_and_doctor_names_what_is_left_out(cli, remember):
+    assert cli("remember", "I prefer short answers with no emoji", "--not-standing", "--json")["type"] != "fact"
+    id = remember("The kettle is copper")
+    cli("standing", "set", id)
+    assert "You made it standing" in cli("standing")
+    assert "copper" in cli("context", "Explain DNS")
+    cli("config", "recall.standing_share", "0")
+    assert "no room" in cli("standing")
+    with Hub.open() as hub:
+        ((_, result, detail),) = doctor._standing(hub)
+    assert (result, f"{id} 'The kettle is copper'" in detail) == ("warning", True)
+    cli("standing", "clear", id)
+    assert cli("standing", "--json") == {}
+
+
+def test_rejudge_lists_then_dismisses_then_undoes(cli):
+    cli("config", "memory.confidence_threshold", "0")
+    (desk,), (door,) = (
+        cli("observe", text, "--json") for text in ("My desk is made of oak", "Lunch is at the canteen")
+    )
+    cli("config", "memory.confidence_threshold", "1")
+    assert {doubt["memory"]["id"] for doubt in cli("rejudge", "--json")} == {desk["id"], door["id"]}
+    assert "Dismissed 1" in cli("rejudge", "--dismiss", "--keep", door["id"])
+    assert contents(cli("list", "--json")) == [door["content"]]
+    assert "Brought back 1" in cli("rejudge", "--undo")
+    assert len(cli("list", "--json")) == 2

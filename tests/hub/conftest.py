@@ -1,7 +1,9 @@
 import time
+from dataclasses import replace
 
 import pytest
 
+from memtether.capture import Extractor
 from memtether.conflicts import Judge, Verdict
 
 
@@ -32,3 +34,19 @@ def eventually():
             time.sleep(0.02)
 
     return wait
+
+
+@pytest.fixture
+def scores(monkeypatch):
+    """`scores(confidence=0.5, rule=1)` sets what capture makes of every statement from here on."""
+    extract, describe, fixed = Extractor.extract, Extractor.describe, {"rule": 0.0}
+
+    def extracted(*arguments):
+        return [[replace(each, **fixed) for each in message] for message in extract(*arguments)]
+
+    def described(*arguments):
+        return [replace(each, rule=fixed["rule"]) for each in describe(*arguments)]
+
+    monkeypatch.setattr(Extractor, "extract", extracted)
+    monkeypatch.setattr(Extractor, "describe", described)
+    return fixed.update

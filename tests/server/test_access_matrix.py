@@ -1,6 +1,7 @@
 """Doors against operations, for limited tokens. What a token may see says "otter"; what it may not says "zebra"."""
 
 import contextlib
+import sqlite3
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
@@ -24,6 +25,8 @@ READS = {
     "evidence": ("evidence", "POST /evidence", None, {"query": QUERY, "namespace": "$namespace"}),
     "context": ("context", "POST /context", None, {"text": QUERY, "namespace": "$namespace"}),
     "conflicts": ("conflicts", "GET /conflicts", "list_conflicts", {"namespace": "$namespace"}),
+    "standing": ("standing", "GET /standing", None, {"namespace": "$namespace"}),
+    "suggestions": ("suggestions", "GET /suggestions", "list_suggestions", {"namespace": "$namespace"}),
     "get": ("get", "GET /memories/{id}", None, {"id": "$memory"}),
     "history": ("history", "GET /memories/{id}/history", "history", {"id": "$memory"}),
     "sources": ("sources", "GET /memories/{id}/sources", None, {"id": "$memory"}),
@@ -33,6 +36,11 @@ CHANGES = {
     "retire": ("retire", "POST /memories/{id}/retire", "retire", {"id": "$memory"}),
     "feedback": ("feedback", "POST /memories/{id}/feedback", "feedback", {"id": "$memory", "reward": 0}),
     "update": ("update", "PATCH /memories/{id}", None, {"id": "$memory", "pinned": False}),
+    "set standing": ("update", "PATCH /memories/{id}", None, {"id": "$memory", "standing": True}),
+    "approve": ("approve", "POST /suggestions/{id}/approve", "review_suggestion", {"id": "$suggestion"}),
+    "dismiss": ("dismiss", "POST /suggestions/dismiss", "review_suggestion", {"id": "$suggestion"}),
+    "dismiss a memory": ("dismiss", "POST /suggestions/dismiss", "review_suggestion", {"id": "$memory"}),
+    "undo review": ("undo_review", "POST /suggestions/undo", None, {"id": "$suggestion"}),
     "archive": ("archive", "POST /memories/{id}/archive", None, {"id": "$memory"}),
     "restore": ("restore", "POST /memories/{id}/restore", None, {"id": "$memory"}),
     "erase": ("erase", "DELETE /memories/{id}", None, {"id": "$memory"}),
@@ -61,6 +69,8 @@ ADMIN = {
     "erase conversation": ("erase_conversation", "POST /erase/conversation", None, {"conversation": ""}),
     "forgotten": ("forgotten", "GET /forgotten", None, {}),
     "erase forgotten": ("erase_forgotten", "POST /erase/forgotten", None, {}),
+    "rejudge": ("rejudge", "POST /rejudge", None, {}),
+    "undo rejudge": ("undo_rejudge", "POST /rejudge/undo", None, {}),
     "export": (None, "GET /export", None, {}),
     "backup": (None, "POST /backup", None, {}),
     "configure": (None, "PATCH /config", None, {"privacy.mask_contacts": False}),
@@ -91,22 +101,25 @@ class Echo(BaseHTTPRequestHandler):
         pass
 
 
-def plant(hub, secret, namespace, word, type="fact"):
-    """A memory with a message behind it and a conflict on it."""
+def plant(hub, suggest, secret, namespace, word, type="fact"):
+    """A memory with a message behind it and a conflict on it, and a suggestion."""
     author = hub.authenticate(secret)
     said = f"the {word} release ships on Monday."
     if author.principal.owner:
         author.remember(said, namespace=namespace, personal=True)
     (memory,) = author.observe(f"Remember that {said}", namespace)
-    hub.update(memory.id, type=type)
+    hub.update(memory.id, type=type, standing=True)
+    suggestion = suggest(hub, f"The {word} team meets in the annexe.", namespace, by=author)
+    with contextlib.closing(sqlite3.connect(hub.home / "memory.db")) as db, db:
+        db.execute("UPDATE memories SET type = ? WHERE id = ?", (type, suggestion.id))
     newer = author.as_client().correct(memory.id, f"The {word} release ships on Friday.")
     (conflict,) = [each.id for each in hub.conflicts(namespace) if each.new.id == newer.id]
     found = {"$namespace": namespace, "$memory": memory.id, "$messages": [hub.sources(memory.id)[0].id]}
-    return found | {"$conflict": conflict, "$conflicts": [conflict]}
+    return found | {"$suggestion": suggestion.id, "$conflict": conflict, "$conflicts": [conflict]}
 
 
 @pytest.fixture(scope="module")
-def world(tmp_path_factory, serve):
+def world(tmp_path_factory, serve, suggest):
     home = tmp_path_factory.mktemp("matrix")
     # With these thresholds, the only conflicts are the planted ones.
     config = "embedding: {model: null}\nconflicts: {same_threshold: 1, replace_threshold: 1, doubt_threshold: 1}\n"
@@ -118,9 +131,9 @@ def world(tmp_path_factory, serve):
             token = hub.create_token(name, **rights)[1]
             authors_rights = {"namespaces": [name], **authors_rights}
             author = hub.create_token(f"{name}-author", **authors_rights)[1]
-            hidden = plant(hub, author, authors_rights["namespaces"][0], "zebra")
+            hidden = plant(hub, suggest, author, authors_rights["namespaces"][0], "zebra")
             # Capture picks a message's type itself, so a token limited by type cannot plant its own.
-            visible = plant(hub, author if name == "type" else token, name, "otter", "decision")
+            visible = plant(hub, suggest, author if name == "type" else token, name, "otter", "decision")
             cases[name] = SimpleNamespace(token=token, author=author, hidden=hidden, visible=visible)
         reader = hub.create_token("reader", namespaces=["namespace"], read_only=True)[1]
         with serve(hub, upstream=f"http://127.0.0.1:{upstream.server_port}/v1") as service:
@@ -140,9 +153,13 @@ def door(request, world, mcp_over_http):
         if kind == "rest":
             verb, path = route.split()
             rest = {name: value for name, value in arguments.items() if f"{{{name}}}" not in path}
+            if "id" in rest:
+                rest = {"ids": [rest["id"]]}
             response = through.request(verb, path.format(**arguments), **{"params" if verb == "GET" else "json": rest})
             assert response.status_code in (200, 204, 403, 404), response.text
             return response.is_error, response.text
+        if tool == "review_suggestion":
+            arguments = {**arguments, "verdict": method}
         if tool == "messages":
             tool, arguments = "search", {**arguments, "messages": True}
         if tool and kind == "mcp over http":
@@ -178,7 +195,7 @@ def door(request, world, mcp_over_http):
 
 def everything(hub):
     namespaces = hub.namespaces()
-    return hub.memories(namespaces), hub.conflicts(namespaces), hub.tokens(), hub.settings
+    return hub.memories(namespaces), hub.suggestions(namespaces), hub.conflicts(namespaces), hub.tokens(), hub.settings
 
 
 def went_through(outcomes):

@@ -28,12 +28,13 @@ def first_id(text, kind="id"):
 def test_tools_are_described_and_annotated(mcp):
     tools = mcp.portal.call(mcp.client.list_tools).tools
     assert {tool.name for tool in tools if tool.annotations.read_only_hint} == {
-        "search", "context", "history", "list_conflicts"
+        "search", "context", "history", "list_conflicts", "list_suggestions"
     }  # fmt: skip
     assert {tool.name for tool in tools if tool.annotations.destructive_hint} == {
         "correct",
         "retire",
         "resolve_conflict",
+        "review_suggestion",
     }
     assert all(
         tool.description and "type" in field for tool in tools for field in tool.input_schema["properties"].values()

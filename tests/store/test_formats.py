@@ -110,3 +110,8 @@ def test_the_token_keeps_its_rights(hub):
     assert [memory.namespace for memory in reader.memories()] == ["work"]
     with pytest.raises(Forbidden):
         reader.remember("The gate code has changed")
+
+
+def test_a_migration_changes_no_text_status_or_standing(hub, released, home):
+    statement = "SELECT id, content, status, standing, version FROM memories ORDER BY key"
+    assert query(home / "memory.db", statement) == query(released, statement)

@@ -17,6 +17,7 @@ def as_block(lines: Iterable[str]) -> str:
 def memory_line(memory: Memory, *notes: str) -> str:
     facts = [f"id {memory.id}", f"version {memory.version}", f"from {memory.source}"]
     facts += ["only suggested: the user said this once, and it may not last"] if memory.status == "suggested" else []
+    facts += [f"standing: {memory.standing_reason}"] if memory.standing and memory.status == "active" else []
     facts += [f"{name}: {value}" for name, value in memory.attributes.items()]
     facts += [f"until {memory.valid_to:%Y-%m-%d}"] if memory.valid_to else []
     return block.line(memory.type, memory.valid_from, f"{memory.content} ({'; '.join([*facts, *notes])})")

@@ -2,6 +2,13 @@
 
 from fastapi import APIRouter
 
-from memtether.server.rest import admin, conflicts, memories, recall, transfer
+from memtether.server.rest import admin, conflicts, memories, recall, suggestions, transfer
 
-ROUTERS: tuple[APIRouter, ...] = (memories.router, recall.router, conflicts.router, transfer.router, admin.router)
+ROUTERS: tuple[APIRouter, ...] = (
+    memories.router,
+    recall.router,
+    suggestions.router,
+    conflicts.router,
+    transfer.router,
+    admin.router,
+)

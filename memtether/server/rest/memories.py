@@ -18,7 +18,7 @@ ExpectedVersion = Annotated[int | None, Field(description="If the memory is at a
 class Statement(Arguments):
     model_config = example(content="We deploy on Tuesdays.", type="decision")
     content: str
-    type: Type = "fact"
+    type: Type | None = Field(None, description="Left out, it is inferred.")
     namespace: str | None = None
     confidence: float = 1.0
     valid_from: Time | None = None
@@ -28,6 +28,7 @@ class Statement(Arguments):
     owner: str | None = None
     pinned: bool = False
     personal: bool | None = Field(None, description="Whether teammates are kept from it. Left out, it is inferred.")
+    standing: bool | None = Field(None, description="Left out, a constraint or a rule is standing.")
 
 
 class ChatMessage(Arguments):
@@ -58,6 +59,7 @@ class Update(Arguments):
     pinned: bool | None = None
     namespace: str | None = None
     confidence: float | None = None
+    standing: bool | None = None
 
 
 class Correction(Arguments):
@@ -105,7 +107,7 @@ def get_memory(id: str, hub: Caller) -> Memory:
 
 @router.patch("/memories/{id}")
 def update(id: str, body: Update, hub: Caller) -> Memory:
-    """Retype, tag, pin or move a memory. None of this raises its version."""
+    """Retype, tag, pin or move a memory, or set whether it is standing. None of this raises its version."""
     return hub.update(id, **body.given())
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Query
 from pydantic import Field
 
-from memtether.models import Context, Evidence, Hit, Memory, MessageHit
+from memtether.models import Context, Evidence, Hit, Memory, MessageHit, Standing
 from memtether.server.auth import Caller, HeaderNamespace
 from memtether.server.rest.common import Arguments, QueryArguments, Time, Type, example, new_router
 
@@ -35,8 +35,11 @@ class FirstMessage(Arguments):
     namespace: str | list[str] | None = None
 
 
-class Digest(QueryArguments):
+class InNamespaces(QueryArguments):
     namespace: list[str] | None = None
+
+
+class Digest(InNamespaces):
     max_tokens: int = Field(1600, ge=0, le=100_000)
 
 
@@ -75,6 +78,12 @@ def evidence(body: MessageSearch, hub: Caller, namespace: HeaderNamespace) -> li
 def context(body: FirstMessage, hub: Caller, namespace: HeaderNamespace) -> Context:
     """What a conversation's first message would be given: the standing memories and those that bear on it."""
     return hub.context(**body.given(namespace))
+
+
+@router.get("/standing")
+def standing(query: Annotated[InNamespaces, Query()], hub: Caller, namespace: HeaderNamespace) -> Standing:
+    """What every new conversation is told, and the standing memories for which the budget has no room."""
+    return hub.standing(**query.given(namespace))
 
 
 @router.get("/digest")

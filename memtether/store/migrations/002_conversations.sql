@@ -19,7 +19,7 @@ CREATE TRIGGER memory_changed AFTER UPDATE OF namespace, status, private, speake
 END;
 
 CREATE TRIGGER memory_approved_outside AFTER UPDATE OF status ON memories
-WHEN old.status = 'suggested' AND new.status = 'active'
+WHEN old.status IN ('suggested', 'dismissed') AND new.status = 'active'
     AND NOT EXISTS (SELECT 1 FROM memory_versions WHERE memory = new.id) BEGIN
     UPDATE memories SET search_text = NULL WHERE key = new.key;
 END;
