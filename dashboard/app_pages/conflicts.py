@@ -102,7 +102,7 @@ def choices(pair: Pair) -> bool:
         if pair["retiring"]:
             return False
         merge_form(pair)
-        return st.checkbox(t("Select"), is_sure, key=f"tick_{id}")
+        return st.checkbox(t("Select"), is_sure, key=f"tick_{id}", persist_state="session")
 
 
 def merge_form(pair: Pair) -> None:

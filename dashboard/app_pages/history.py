@@ -2,6 +2,7 @@
 
 from datetime import date, datetime, timedelta
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import streamlit as st
 from ui import show
@@ -44,11 +45,12 @@ def time_control(key: str, label: str, about: str, start: datetime) -> datetime:
     chosen = st.datetime_input(
         label, start, date(1900, 1, 1), help=about, format="YYYY-MM-DD", key=key, bind="query-params"
     )
-    return chosen.replace(tzinfo=view().local(view().now).tzinfo)
+    return chosen.replace(tzinfo=ZoneInfo(view().timezone))
 
 
 def difference(row: dict[Any, Any]) -> None:
     texts = [row[side] if isinstance(row[side], str) else "" for side in ("believed", "known")]
+    headings = (t("What we believed then"), t("What we now know was true then"))
     absent = (t("Not yet known"), t("No longer thought to have held"))
     with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
@@ -56,7 +58,8 @@ def difference(row: dict[Any, Any]) -> None:
             show.type_badge(row["type"])
             show.note(row["namespace"])
         for newer, (column, runs) in enumerate(zip(st.columns(2), mark_differences(*texts), strict=True)):
-            with column:
+            with column, st.container(gap="xxsmall"):
+                st.caption(headings[newer])
                 if runs:
                     show.marked(runs, newer=bool(newer))
                 else:
@@ -68,7 +71,9 @@ start = suggested(id)
 with st.container(horizontal=True):
     valid_at = time_control("valid_at", t("What was true on"), t("Valid time: when it was true"), start[0])
     known_at = time_control("known_at", t("As we believed on"), t("Recorded time: when we believed it"), start[1])
-    text = st.text_input(t("Only memories that mention"), type="search", key="about", bind="query-params")
+    text = st.text_input(
+        t("Only memories that mention"), type="search", placeholder=t("Search"), key="about", bind="query-params"
+    )
 if id:
     about = t("Each rectangle is a version. Solid ones are believed today; dotted ones were given up.")
     with st.card(t("One memory on both clocks"), caption=about):
@@ -78,9 +83,6 @@ rows = history.then_and_now(view(), valid_at, known_at, text.strip())
 if rows.empty:
     show.empty(t("Nothing held at that time"), t("Choose a later time. A memory's corrections will show here."))
 else:
-    then, now = st.columns(2)
-    then.subheader(t("What we believed then"), anchor=False)
-    now.subheader(t("What we now know was true then"), anchor=False)
     same = rows[rows["change"] == "unchanged"]
     if len(same) == len(rows):
         st.caption(t("No difference: nothing about that time has been corrected since."))

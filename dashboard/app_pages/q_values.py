@@ -20,13 +20,10 @@ def one_memory(movers: pd.DataFrame) -> None:
         bind="query-params",
         label_visibility="collapsed",
     )
-    left, right = st.columns([2, 3])
-    with left:
-        type = movers.loc[movers["id"] == id, "type"].iloc[0]
-        show.chart(usefulness.steps_chart(view(), id, type), t("Q-value"), "steps_chart")
-    with right:
-        steps = usefulness.steps(view(), id)[::-1]
-        table(steps, "at cause client q_after query", t("Steps"), "steps", shown=7, widths={"query": 200})
+    type = movers.loc[movers["id"] == id, "type"].iloc[0]
+    show.chart(usefulness.steps_chart(view(), id, type), t("Q-value"), "steps_chart")
+    steps = usefulness.steps(view(), id)[::-1]
+    table(steps, "at cause q_after client query", t("Steps"), "steps", shown=7)
 
 
 if (movers := usefulness.movers(view())).empty:
@@ -38,7 +35,7 @@ else:
     sides = (("risers", t("Risers"), movers["moved"] > 0), ("fallers", t("Fallers"), movers["moved"] < 0))
     for column, (key, label, chosen) in zip(st.columns(2), sides, strict=True):
         with column, st.card(label):
-            table(movers[chosen], "content moved q_value", label, key, opens="memory", shown=6, widths={"content": 230})
+            table(movers[chosen], "content moved", label, key, opens="memory", shown=6, widths={"content": 230})
     with st.card(t("The event behind each step")):
         one_memory(movers)
 

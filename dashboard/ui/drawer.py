@@ -61,7 +61,7 @@ def _summary(memory: Memory) -> None:
         memory.id,
     )
     if memory.standing_reason:
-        st.caption(f"{t('Every new conversation is told this.')} {t(STANDING_REASONS[memory.standing_reason])}")
+        st.caption(t("Why it is standing: {reason}", reason=t(STANDING_REASONS[memory.standing_reason])))
 
 
 def _actions(memory: Memory) -> None:

@@ -94,7 +94,7 @@ def for_each(ids: Sequence[str], change: Change) -> None:
 
 def time_input(label: str, key: str, about: str) -> None:
     """A field for `typed_time`. Streamlit's own would turn a date with no time, or a distant one, into nothing."""
-    st.text_input(label, key=key, placeholder=t("2026-09-16 or 2026-09-16 14:30"), help=about)
+    st.text_input(label, key=key, placeholder=t("YYYY-MM-DD, with or without HH:MM"), help=about)
 
 
 def end_input(key: str) -> None:

@@ -54,4 +54,4 @@ def _table(
     columns = f"content type tags {optional} source stated_at {'' if wanted.unused else 'uses q_value'}"
     flags = [[named(flag) for flag in _FLAGS if row[flag]] for row in rows.to_dict("records")]
     rows["tags"] = [[*own, *tags] for own, tags in zip(flags, rows["tags"], strict=True)]
-    selection.table(rows, columns, alt, sortable=sortable, opens="memory", shown=shown)
+    selection.table(rows, columns, alt, sortable=sortable, opens="memory", shown=shown, widths={"tags": 130})

@@ -11,7 +11,7 @@ from memtether.analytics import style
 from memtether.analytics.view import View, in_namespace, in_period
 from memtether.clock import FOREVER, When, to_micros
 
-_LABEL_CHARS = 56  # across the whole chart
+_LEGEND_CHARS = 44  # what a phone has room for
 
 
 def revised(view: View, limit: int = 200) -> pd.DataFrame:
@@ -85,7 +85,7 @@ def then_and_now(view: View, valid_at: When, known_at: When, text: str = "", lim
 def versions_chart(view: View, id: str, point: tuple[datetime, datetime] | None = None) -> go.Figure:
     """A memory's versions as rectangles on valid time against recorded time. `point` is marked on both."""
     rows = versions(view, id)
-    chart = style.figure(view.t("Valid time: when it was true"), view.t("Recorded time: when we believed it"), 380)
+    chart = style.figure(view.t("Valid time: when it was true"), view.t("Recorded time: when we believed it"), 420)
     if rows.empty:
         return chart
     marked = [view.local(each) for each in point or ()]
@@ -98,8 +98,7 @@ def versions_chart(view: View, id: str, point: tuple[datetime, datetime] | None 
         y0, y1 = row["recorded_from"], top if pd.isna(row["recorded_to"]) else row["recorded_to"]
         _add_rectangle(chart, row, (x0, x1, y0, y1), colours[row["content"]])
         if (y1 - y0) / (top - bottom) > 0.07:
-            room = int(_LABEL_CHARS * ((x1 - x0) / (right - left)) * (1.8 if row["content"].isascii() else 1))
-            label = f"<b>v{row['version']}</b> " + (style.as_text(row["content"], room) if room > 8 else "")
+            label = f"<b>v{row['version']}</b>"
             chart.add_annotation(x=x0 + (x1 - x0) / 2, y=y0 + (y1 - y0) / 2, text=label, showarrow=False, font_size=14)
     if marked:
         for (valid, known), label in ((marked, view.t("Believed then")), ((marked[0], now), view.t("Known now"))):
@@ -109,6 +108,7 @@ def versions_chart(view: View, id: str, point: tuple[datetime, datetime] | None 
         line = {"color": style.WARM, "width": 1, "dash": "dot"}
         chart.add_shape(type="line", x0=marked[0], x1=marked[0], y0=bottom, y1=top, line=line)
     chart.update_layout(xaxis_range=[left, right], yaxis_range=[bottom, top], yaxis_showgrid=False)
+    chart.update_layout(legend_xref="container", legend_itemclick=False, legend_itemdoubleclick=False)
     return style.as_dates(view, style.as_dates(view, chart, "xaxis"), "yaxis")
 
 
@@ -131,5 +131,6 @@ def _add_rectangle(chart: go.Figure, row: dict[Any, Any], corners: tuple[datetim
         text=f"v{row['version']}: {style.hover(row['content'])}",
         hoveron="fills",
         hoverinfo="text",
-        showlegend=False,
+        name=style.as_text(row["content"], _LEGEND_CHARS if row["content"].isascii() else _LEGEND_CHARS // 2),
+        showlegend=all(trace.line.color != colour for trace in chart.data),
     )

@@ -171,9 +171,11 @@ def test_a_token_is_shown_once_and_can_be_revoked(visit, owner, press):
     app = visit("setup")
     app.text_input(key="token_name").set_value("cherry")
     click(app, "Create")
-    assert owner.authenticate(app.code[0].value).principal.name == "cherry"
+    click(app, "Create")
+    assert owner.authenticate(app.run().code[0].value).principal.name == "cherry"
+    click(app, "I have copied it")
+    assert not app.code
     press(app, "tokens", "revoke", client="cherry")
-    assert not app.run().code
     assert owner.tokens()[0].revoked_at
 
 
