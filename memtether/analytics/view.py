@@ -45,15 +45,19 @@ def bucket(column: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class View:
-    """A filter on an Audit. By default it covers every namespace and all time, in UTC and in English."""
+    """A filter on an Audit. By default it covers every namespace and all time, in the user's zone and in English."""
 
     audit: Audit
     namespace: str | None = None
     since: When | None = None
     until: When | None = None  # the first moment left out
-    timezone: str = "UTC"
+    timezone: str = ""
     language: str = "en"
     now: datetime = field(default_factory=system_clock)
+
+    def __post_init__(self) -> None:
+        if not self.timezone:
+            object.__setattr__(self, "timezone", self.audit.settings.zone.key)
 
     @property
     def all_time(self) -> Self:

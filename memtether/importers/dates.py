@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from decimal import Decimal
 
@@ -47,7 +48,13 @@ def read_time(value: object, day_first: bool | None = None, zone: tzinfo | None 
         raise InvalidInput(f"{text!r} is not a time. Write 2026-09-16 or 2026-09-16T14:30+08:00.") from None
 
 
-def shows_day_first(text: str) -> bool | None:
+def proven_order(texts: Iterable[str]) -> bool | None:
+    """Whether a file's dates are day first, if some prove it and none says otherwise."""
+    orders = set(map(_shows_day_first, texts)) - {None}
+    return orders.pop() if len(orders) == 1 else None
+
+
+def _shows_day_first(text: str) -> bool | None:
     """The order that a date such as 25/12/2026 proves, if it proves one."""
     found = _DAY_AND_MONTH.search(text[:_LONGEST]) if not re.match(r"\s*\d{4}", text) else None
     if found and (int(found[1]) > 12) != (int(found[3]) > 12):
@@ -82,7 +89,7 @@ def _from_spelling(text: str, day_first: bool | None) -> datetime:
     if re.match(r"\d{4}", spelled):
         day_first = False
     elif day_first is None and (found := _DAY_AND_MONTH.search(spelled)):
-        day_first = shows_day_first(spelled)
+        day_first = _shows_day_first(spelled)
         if day_first is None and int(found[1]) != int(found[3]) and int(found[1]) <= 12:
             readings = {order: f"{_from_spelling(text, order):%Y-%m-%d}" for order in (True, False)}
             message = f"{text!r} could be day first or month first. Pass --day-first or --month-first."

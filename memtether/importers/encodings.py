@@ -1,7 +1,6 @@
 """Which encoding a text file is in."""
 
 import json
-from itertools import filterfalse
 from typing import IO
 
 from memtether.importers.choices import Ambiguous
@@ -22,7 +21,7 @@ def encoding_of(raw: IO[bytes], name: str) -> str:
         return unicode
     while block and block.isascii():
         block = raw.read(_BLOCK)
-    words = b" ".join(filterfalse(bytes.isascii, block.split()))  # plain words would outvote the few that tell
+    words = b" ".join(word for word in block.split() if not word.isascii())  # the rest would outvote these
     return "utf-8" if _is_mostly_utf8(words) else _code_page(words, name)
 
 

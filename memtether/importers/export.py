@@ -2,7 +2,6 @@
 
 import codecs
 import os
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,7 +12,7 @@ from memtether import limits
 from memtether.errors import InvalidInput
 from memtether.importers import containers, files, formats, parts, reasons
 from memtether.importers.choices import Options
-from memtether.importers.files import File
+from memtether.importers.files import File, cleaned
 from memtether.importers.folders import outside_excluded, placer
 from memtether.importers.formats import Format
 from memtether.importers.survey import Survey
@@ -25,7 +24,6 @@ Progress = Callable[[int, int], None]  # how much is done, and of how much
 
 _SAMPLES = 5
 _DATABASE_SUFFIXES = (".db", ".db-wal", ".db-shm", ".sqlite", ".sqlite3")
-_NOT_TEXT = re.compile(r"\x1b\[[\d;]{0,20}m|[\x00\ud800-\udfff]")  # terminal colours, padding, half of an emoji
 
 
 @dataclass(frozen=True, slots=True)
@@ -164,7 +162,7 @@ def _within_limits(record: ImportRecord) -> ImportRecord:
     if isinstance(record, ImportedMessage):
         if len(record.text) > limits.MESSAGE_CHARS:
             return Skipped(f"a message of over {limits.MESSAGE_CHARS:,} characters")
-        return replace(record, text=text) if (text := _plain(record.text)) else reasons.NO_TEXT
+        return replace(record, text=text) if (text := cleaned(record.text).strip()) else reasons.NO_TEXT
     return _memory_within_limits(record) if isinstance(record, ImportedMemory) else record
 
 
@@ -177,8 +175,4 @@ def _memory_within_limits(memory: ImportedMemory) -> ImportRecord:
         return Skipped(f"a tag, attribute or namespace name of over {limits.NAME_CHARS} characters")
     if memory.time and memory.valid_to and memory.valid_to <= memory.time:
         return Skipped("a memory that ends before it starts")
-    return replace(memory, content=content) if (content := _plain(memory.content)) else reasons.NO_TEXT
-
-
-def _plain(text: str) -> str:
-    return _NOT_TEXT.sub("", text).replace("\xa0", " ").strip()
+    return replace(memory, content=content) if (content := cleaned(memory.content).strip()) else reasons.NO_TEXT

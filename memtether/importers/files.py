@@ -1,6 +1,7 @@
 """One file of an export, read as text."""
 
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -13,6 +14,8 @@ from memtether import limits
 from memtether.errors import InvalidInput, TooLarge
 from memtether.importers.choices import Options
 from memtether.importers.encodings import encoding_of
+
+_NOT_TEXT = re.compile(r"\x1b\[[\d;]{0,20}m|[\x00\ud800-\udfff]")  # terminal colours, padding, half of an emoji
 
 
 @dataclass(slots=True)
@@ -79,6 +82,10 @@ class File:
         if not encoding.startswith("utf"):
             self.warn("encoding", f"it is not UTF-8, and was read as {encoding}. --encoding names another.")
         return encoding
+
+
+def cleaned(text: str) -> str:
+    return _NOT_TEXT.sub("", text).replace("\xa0", " ")
 
 
 def unreadable(name: object, error: OSError) -> InvalidInput:

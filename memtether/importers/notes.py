@@ -9,7 +9,7 @@ from memtether import limits
 from memtether.errors import InvalidInput, TooLarge
 from memtether.importers import rule_files
 from memtether.importers.choices import located
-from memtether.importers.files import File
+from memtether.importers.files import File, cleaned
 from memtether.importers.outline import Section, sections
 from memtether.importers.prose import is_label, led, statements
 from memtether.models import MEMORY_TYPES, ImportedMemory, ImportRecord, MemoryType, Skipped
@@ -51,7 +51,7 @@ def markdown_memories(
     text: str, time: datetime | None = None, *, scope: tuple[str, ...] = (), is_plain_text: bool = False
 ) -> Iterator[ImportRecord]:
     """The statements in a Markdown text, in order. `scope` leads each, before its headings."""
-    text, own_blocks = _OWN_BLOCK.subn("", _FRONT_MATTER.sub("", text.replace("\xa0", " ")))
+    text, own_blocks = _OWN_BLOCK.subn("", _FRONT_MATTER.sub("", cleaned(text)))
     yield from [Skipped("a block that MemTether wrote")] * own_blocks
     for section in sections(text, is_plain_text=is_plain_text):
         headings = section.headings

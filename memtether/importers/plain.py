@@ -7,10 +7,10 @@ from datetime import tzinfo
 from memtether import limits
 from memtether.errors import InvalidInput, TooLarge
 from memtether.importers import reasons
-from memtether.importers.choices import Options, located
-from memtether.importers.dates import read_time
+from memtether.importers.choices import Ambiguous, Options, located
+from memtether.importers.dates import proven_order, read_time
 from memtether.importers.files import File
-from memtether.importers.json_records import Json, Record, as_id, as_list, as_object, json_records
+from memtether.importers.json_records import Json, Record, as_id, as_list, as_object, as_text, json_records
 from memtether.models import ImportedMessage, ImportRecord, Skipped
 from memtether.text import fold
 
@@ -76,11 +76,22 @@ def _messages(value: object) -> list[object]:
 
 
 def read(file: File) -> Iterator[ImportRecord]:
+    options = file.options
     for record in json_records(file):
         try:
-            yield from _read_record(record, file.options)
+            try:
+                found = list(_read_record(record, options))
+            except Ambiguous:
+                options = replace(options, day_first=proven_order(_written_times(replace(file))))
+                found = list(_read_record(record, options))
         except InvalidInput as error:
             raise located(error, f"{file.name}, {record.place}") from None
+        yield from found
+
+
+def _written_times(file: File) -> Iterator[str]:
+    messages = (message for record in json_records(file) for message in _messages(record.value))
+    return (as_text(_fields(as_object(message)).get("time")) for message in messages)
 
 
 def _read_record(record: Record, options: Options) -> Iterator[ImportRecord]:

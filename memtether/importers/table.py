@@ -12,7 +12,7 @@ from memtether.errors import InvalidInput
 from memtether.importers import reasons, statuses
 from memtether.importers.cells import from_cell, split_tags
 from memtether.importers.choices import Ambiguous, located
-from memtether.importers.dates import read_time, shows_day_first
+from memtether.importers.dates import proven_order, read_time
 from memtether.importers.files import File
 from memtether.importers.plain import are_chat_roles, plain_message
 from memtether.models import MEMORY_TYPES, USER_ID, ImportedMemory, ImportRecord, MemoryType, Skipped
@@ -127,7 +127,7 @@ class _Table:
             return Skipped("a row of totals")
         if not self._is_current(row):
             return reasons.NOT_CURRENT
-        if "role" in row and not self._has_chat_roles:
+        if "role" in row and "session" not in row and not self._has_chat_roles:
             del row["role"]
         if row.keys() & {"role", "speaker", "session"}:
             return plain_message({**row, "time": self._time(row.get("time"))})
@@ -135,7 +135,7 @@ class _Table:
 
     def _memory(self, row: dict[str, str]) -> ImportedMemory:
         kind, tags = row.get("type", ""), split_tags(row.get("tags", ""))
-        known_type = _TYPE_NAMES.get(fold(kind))
+        known_type = _TYPE_NAMES.get(fold(kind).rstrip(".。"))
         is_own_export = "q_value" in row
         user = None if is_own_export else row.get("user") or row.get("owner")
         return ImportedMemory(
@@ -170,9 +170,7 @@ class _Table:
 
     @cached_property
     def _day_first(self) -> bool | None:
-        """The order that the file's other dates prove, if they agree."""
-        orders = set(map(shows_day_first, self._cells("time", "valid_to"))) - {None}
-        return orders.pop() if len(orders) == 1 else None
+        return proven_order(self._cells("time", "valid_to"))
 
     @cached_property
     def _has_chat_roles(self) -> bool:

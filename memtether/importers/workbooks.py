@@ -32,7 +32,7 @@ def sheets(raw: IO[bytes], archive: zipfile.ZipFile, name: str) -> Iterator[tupl
             workbook = openpyxl.load_workbook(raw, read_only=True, data_only=True)
             visible = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
             for sheet in visible:
-                sheet.reset_dimensions()  # type: ignore[attr-defined]  # some programs state a wrong size
+                sheet.reset_dimensions()  # some programs state a wrong size
             found = [
                 (each.title, _as_csv(each.iter_rows(max_col=_COLUMNS, values_only=True), name)) for each in visible
             ]

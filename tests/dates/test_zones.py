@@ -3,8 +3,10 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from memtether.clock import from_micros, to_micros
-from memtether.config import parse_settings
+from memtether.config import ConfigFile, parse_settings
 from memtether.errors import ConfigError
+from memtether.sdk import MemoryClient
+from memtether.server.mcp.wording import version_line
 from memtether.settings import Settings
 
 SHANGHAI_MORNING = datetime(2026, 12, 19, 23, tzinfo=UTC)  # 20 December, 07:00
@@ -15,7 +17,7 @@ def shanghai(request, keyword_hub, clock, system_zone):
     clock.now = SHANGHAI_MORNING
     system_zone("Asia/Shanghai" if request.param == "system" else "America/Los_Angeles")
     if request.param == "setting":
-        (keyword_hub.home / "config.yaml").write_text("embedding: {model: null}\ntimezone: Asia/Shanghai\n")
+        ConfigFile(keyword_hub.home).apply({"timezone": "Asia/Shanghai"})
     return keyword_hub
 
 
@@ -62,3 +64,15 @@ def test_a_zone_is_named_in_any_case_and_a_wrong_one_is_refused():
     assert parse_settings("timezone: america/new york").zone.key == "America/New_York"
     with pytest.raises(ConfigError, match=r"`timezone`.*Asia/Shanghai"):
         parse_settings("timezone: Beijing")
+
+
+def test_rest_takes_and_gives_the_users_time(shanghai, serve):
+    with serve(shanghai) as service, MemoryClient(service.url, service.token) as client:
+        memory = client.remember("The lamp is brass", valid_from="2026-12-20 06:55")
+        assert memory.valid_from.isoformat() == "2026-12-20T06:55:00+08:00"
+
+
+def test_a_model_is_shown_the_users_day(shanghai):
+    memory = shanghai.as_client("chat").remember("The lamp is brass", valid_to="2026-12-25")
+    line = version_line(memory)
+    assert "2026-12-20]" in line and "until 2026-12-25" in line and "recorded 2026-12-20" in line

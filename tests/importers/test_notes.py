@@ -84,6 +84,7 @@ def test_an_item_keeps_whatever_stands_above_it(read, heading, layout):
         ("Forbidden:\n\nIn production:\n- Deletes", ["Forbidden / In production: Deletes"]),
         ("## Release\n1. Bump\n2. Tag", ["Release: 1. Bump", "Release: 2. Tag"]),
         ("## Always indent with tabs\n## Git\n- Rebase", ["Always indent with tabs", "Git: Rebase"]),
+        ("\x1b[32m- Use pnpm\x1b[0m\0", ["Use pnpm"]),
         ("<details>\nUse pnpm\n</details>", ["Use pnpm"]),
     ],
 )

@@ -71,3 +71,8 @@ def test_a_message_keeps_the_folder_that_it_was_typed_in():
     folder = "/home/mei/" + "deep/" * 60 + "shop"
     assert plain_message({"text": "We deploy on Fridays", "folder": folder}).folder == folder
     assert plain_message({"text": "We deploy on Fridays", "folder": ""}).folder is None
+
+
+def test_other_lines_prove_the_order_of_a_date(save, kept):
+    lines = [{"text": "Hello", "time": time} for time in ("04/03/2026", "25/03/2026")]
+    assert [message.time.day for message in kept(save("m.jsonl", lines))] == [4, 25]
