@@ -12,11 +12,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from memtether import limits
 from memtether.capture import Candidate
-from memtether.capture.forgetting import off_the_record
 from memtether.conflicts import Verdict
 from memtether.dates import valid_from
 from memtether.errors import Unavailable
 from memtether.models import MEMORY_TYPES, MemoryType
+from memtether.privacy.discretion import off_the_record
 from memtether.settings import LlmSettings, Share
 from memtether.text import shorten
 

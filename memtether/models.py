@@ -197,6 +197,7 @@ class Skipped:
     """A record that an importer left out. Equal reasons are counted together."""
 
     reason: str
+    asks_for_secret: bool | None = field(default=None, compare=False)  # of a reply, so that its answer is redacted
 
 
 ImportRecord = ImportedMessage | ImportedMemory | Skipped

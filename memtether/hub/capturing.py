@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 
 from memtether import limits
 from memtether.capture import Candidate, grade
-from memtether.capture.forgetting import off_the_record
 from memtether.clock import SECOND, to_micros
 from memtether.errors import MemTetherError
 from memtether.hub import standing
@@ -23,6 +22,7 @@ from memtether.hub.principal import Principal
 from memtether.hub.resolving import Resolving
 from memtether.hub.settling import Draft, Settled
 from memtether.hub.upkeep import save_vector
+from memtether.privacy.discretion import off_the_record
 from memtether.settings import duration_micros
 from memtether.store import Row, erasure, memories, messages, registry, sql, upkeep
 from memtether.store.database import Busy
@@ -61,6 +61,7 @@ class Incoming:
     # Where a live message is noted as the last words of its conversation, and where the one before it was.
     thread: str = ""
     follows: str = ""
+    gives_secret: bool = False  # it answers a reply that asked for one
 
 
 class Capturing(Resolving):

@@ -74,6 +74,7 @@ class Conversing(Hearing, Injecting):
             if history is not None:  # chats that open alike share a name, so each turn is a thread of its own
                 follows = self._turn_key(history[-1], personal) if history else earlier[-1]["key"] if earlier else ""
                 incoming = replace(incoming, thread=stored_key, follows=follows)
+            incoming = reader._as_answer(incoming)  # before it is logged as a query too
             message = reader._hear(incoming, earlier[-1] if earlier else None) or (tried["message"] if tried else None)
 
         trace = reader._begin("turn", scope, but=message)
@@ -92,7 +93,8 @@ class Conversing(Hearing, Injecting):
         with self._transaction() as writer:
             db = writer.db
             same, wanted = turns.along(db, [stored_key])[0], still_wanted()
-            if not wanted or not all(memories.get(db, hit.memory.id) for hit in context.hits):
+            rows = [memories.get(db, hit.memory.id) for hit in context.hits]
+            if not wanted or not all(row and row["forgotten_at"] is None for row in rows):
                 context, asked = Context("", [], 0, reasons.say("went_on_without")), None
                 trace.hits, trace.standing = [], []
                 trace.values |= {"block": "", "tokens": 0, "reason": context.reason}
@@ -148,6 +150,7 @@ class Conversing(Hearing, Injecting):
 
     def notice_reply(self, conversation: str, reply: str) -> list[str]:
         """Reward the memories of the conversation's last turn that a reply drew on. None of the reply is stored."""
+        self._note_request(self._thread(conversation), reply)
         with self._engine.database.read() as db:
             turn = turns.latest(db, self._conversation_key(conversation))
         return self._reward_use(turn, reply) if turn else []
@@ -165,6 +168,7 @@ class Conversing(Hearing, Injecting):
             turn = turns.answered(db, stored_key) if block is None else turns.with_block(db, stored_key, block)
         if turn is None:
             return []
+        self._note_request(turn["key"], reply)
         if marks:
             with self._transaction(durable=False, patience=_WRITE_PATIENCE) as writer:
                 for mark in marks:

@@ -12,7 +12,9 @@ from memtether.hub.forgetting import Forgetter
 from memtether.hub.searching import Searching
 from memtether.models import UNBELIEVED, Memory
 from memtether.privacy import WITHHELD
-from memtether.privacy.forget_requests import asks_for_all, asks_to_forget
+from memtether.privacy.answers import asks_for_secret, redact_answer
+from memtether.privacy.discretion import off_the_record
+from memtether.privacy.forget_requests import Request, read_request
 from memtether.store import Connection, Row, conflicts, forgetting, memories, messages
 from memtether.store.versions import Writer
 
@@ -52,6 +54,20 @@ class Hearing(Searching):
     def _thread(self, conversation: str) -> str:
         return self._engine.digest("thread", self.principal.name, conversation)
 
+    def _as_answer(self, incoming: Incoming) -> Incoming:
+        """The message without the secret that it gives, if the reply before it asked for one."""
+        with self._engine.database.read() as db:
+            last = _last_words(db, incoming)
+        is_resent = last and incoming.identity and last["answer"] == incoming.identity
+        if last and (last["secret_asked"] or is_resent):
+            return replace(incoming, text=redact_answer(incoming.text), gives_secret=True)
+        return incoming
+
+    def _note_request(self, thread: str, reply: str) -> None:
+        if asks_for_secret(reply):
+            with self._transaction(durable=False) as writer:
+                forgetting.note_secret_asked(writer.db, thread, writer.now)
+
     def _hear(self, incoming: Incoming, previous: Row | None) -> int | None:
         """Act on a message that answers a question or asks to forget. Queue any other, and return its id."""
         if not incoming.text or self.principal.read_only:
@@ -59,9 +75,12 @@ class Hearing(Searching):
         with self._engine.database.read() as db:
             if incoming.identity and messages.is_seen(db, incoming.identity):
                 return None
-        if (subject := asks_to_forget(incoming.text)) is not None:
-            self._forget(subject, incoming)
-            return None
+        if request := read_request(incoming.text):
+            self._forget(request, incoming)
+            rest = request.rest if not off_the_record(incoming.text) else ""
+            incoming = replace(incoming, text=rest or WITHHELD)  # the request may well repeat the words
+            previous = None
+        incoming = self._as_answer(incoming)
         with self._transaction(durable=incoming.identity is None) as writer:
             answered = (
                 previous is not None and previous["asked"] and self._answer(writer, previous["asked"], incoming.text)
@@ -84,8 +103,8 @@ class Hearing(Searching):
             self._resolve(writer, conflict, resolution, None)
         return resolution is not None and is_only_an_answer(reply, old["content"], new["content"])
 
-    def _forget(self, subject: str, incoming: Incoming) -> None:
-        """Act on a request, which may well repeat the words and so is not stored either."""
+    def _forget(self, request: Request, incoming: Incoming) -> None:
+        subject = request.subject
         namespaces = [incoming.namespace, *filter(None, [incoming.personal_namespace])]
         self._drain(namespaces)
         hits = self.search(subject, namespaces, _HITS_LOOKED_AT, include_archived=True, record=False) if subject else []
@@ -105,10 +124,9 @@ class Hearing(Searching):
             if subject:
                 scope = replace(self._message_scope(incoming.namespace), source=self.principal.name)
                 recent = messages.last_in(writer.db, scope, incoming.conversation, _MESSAGES_LOOKED_AT)
-                forgetter.named(subject, hits, recent, everything=asks_for_all(incoming.text))
+                forgetter.named(subject, hits, recent, everything=request.everything)
             elif (last := _last_words(writer.db, incoming)) and last["message"] is not None:
                 forgetter.last_said(last["message"], namespaces)
-            _note_heard(writer, incoming, None)
         self._refresh_projections()
 
 
@@ -120,4 +138,5 @@ def _last_words(db: Connection, incoming: Incoming) -> Row | None:
 def _note_heard(writer: Writer, incoming: Incoming, message: int | None) -> None:
     if incoming.identity:
         messages.first_sight(writer.db, incoming.identity)
-    forgetting.note_last_words(writer.db, incoming.thread, message, writer.now)
+    answer = incoming.identity if incoming.gives_secret else None
+    forgetting.note_last_words(writer.db, incoming.thread, message, answer, writer.now)

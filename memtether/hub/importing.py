@@ -51,6 +51,7 @@ class Importing(Capturing):
 
         Unless a namespace is named, what was said in a git repository goes to that project's, as it does from a hook.
         """
+        from memtether.importers.discretion import without_answers_to_secrets, without_forgotten
         from memtether.importers.folders import placer
         from memtether.importers.typed import as_typed
 
@@ -68,7 +69,7 @@ class Importing(Capturing):
         entry = {"id": summary.id, "label": label, "namespace": target, "source": source, "started_at": listing.began}
         by_project = namespace is None and self.principal.namespaces is None
         place = placer(self.settings.privacy.excluded_folders, by_project=by_project)
-        remaining = map(as_typed, records)
+        remaining = without_forgotten(without_answers_to_secrets(map(as_typed, records)))
         chunks = iter(lambda: list(itertools.islice(remaining, _BATCH)), [])
         batches = (importer._admit(chunk, target, summary, listing, place) for chunk in chunks)
         with closing(embedded_ahead(batches, self._engine.embedder, self._texts_to_embed)) as ready:

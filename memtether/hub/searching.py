@@ -10,7 +10,6 @@ from typing import Self
 
 import numpy as np
 
-from memtether.capture.forgetting import asks_to_forget, off_the_record
 from memtether.clock import DAY, When, as_datetime
 from memtether.dates import named_period
 from memtether.embedding import Vectors, load_reranker
@@ -21,6 +20,8 @@ from memtether.hub.engine import CACHE
 from memtether.hub.journal import Trace
 from memtether.hub.reading import as_of
 from memtether.models import Answer, Evidence, Hit, MessageHit
+from memtether.privacy.discretion import off_the_record
+from memtether.privacy.forget_requests import read_request
 from memtether.recall.associations import find_associations
 from memtether.recall.background import background_of
 from memtether.recall.channels import Mask, top
@@ -203,7 +204,7 @@ class Searching(Capturing):
         engine, settings = self._engine, self.settings
         masked = self._as_asked(text)
         kept = duration_micros(settings.storage.message_retention) != 0 and not settings.extraction.paused
-        kept = kept and not off_the_record(text) and asks_to_forget(text) is None
+        kept = kept and not off_the_record(text) and read_request(text) is None
         trace.values["query"] = masked if kept else None
         embedder = engine.embedder
         model = embedder.name if embedder else None

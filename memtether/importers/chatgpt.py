@@ -56,17 +56,21 @@ def _message(message: Json, ref: str, conversation: str, time: datetime | None) 
             digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
             yield ImportedMessage(text, digest, "custom-instructions", time=time)
     elif not _is_from_user(message):
-        yield reasons.NOT_THE_USER
+        yield reasons.reply(_text(content))
     elif metadata.get("is_visually_hidden_from_conversation") or content.get("content_type") == "user_editable_context":
         yield reasons.CLIENT_TEXT
     else:
-        text = "\n".join(filter(None, map(_part_text, as_list(content.get("parts")))))
+        text = _text(content)
         yield ImportedMessage(text, ref, conversation, time=time)
 
 
 def _custom_instructions(metadata: Json) -> list[str]:
     fields = as_object(metadata.get("user_context_message_data"))
     return [text for key in ("about_user_message", "about_model_message") if (text := as_text(fields.get(key)))]
+
+
+def _text(content: Json) -> str:
+    return "\n".join(filter(None, map(_part_text, as_list(content.get("parts")))))
 
 
 def _part_text(part: object) -> str:

@@ -36,7 +36,7 @@ def _conversation(chat: Json) -> Iterator[ImportRecord]:
     for message in messages:
         ref, time = as_id(message.get("uuid")), stamp(message.get("created_at")) or time
         if message.get("sender") != "human":
-            yield reasons.NOT_THE_USER
+            yield reasons.reply(_text(message))
         elif ref in abandoned:
             yield reasons.OTHER_BRANCH
         else:

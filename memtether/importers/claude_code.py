@@ -24,7 +24,8 @@ def read(file: File) -> Iterator[ImportRecord]:
         if record.damaged:
             yield reasons.DAMAGED_LINE
         elif line.get("type") == "assistant":
-            yield reasons.NOT_THE_USER
+            content = None if line.get("isSidechain") else as_object(line.get("message")).get("content")
+            yield reasons.reply(block_text(content))
         elif line.get("type") == "user":
             yield _turn(line, as_object(line.get("message")).get("content"))
         elif attachment.get("type") == "queued_command" and attachment.get("commandMode") == "prompt":

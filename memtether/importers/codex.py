@@ -63,7 +63,7 @@ class _Session:
             yield from self.end_turn()
             self.model_is_working = role is None
             if role:
-                yield reasons.NOT_THE_USER
+                yield reasons.reply(block_text(item.get("content"), ("output_text",)))
 
     def _message(self, text: str, line: Json) -> ImportRecord:
         if self.unattended:

@@ -27,7 +27,7 @@ def plain_message(
         raise InvalidInput('A message must be an object, such as {"text": "I live in Leeds"}.')
     fields = _fields(message)
     if (role := fold(_name(fields, "role") or "user")) in _OTHER_ROLES:
-        return reasons.NOT_THE_USER
+        return reasons.reply(fields.get("text"))
     if role not in _USER_ROLES:
         raise InvalidInput(f'{role!r} is not a role. Write user, assistant, system or tool; a name goes in "speaker".')
     if not isinstance(text := fields.get("text"), str):

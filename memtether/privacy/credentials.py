@@ -5,31 +5,30 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 
-from memtether.privacy.passwords import labelled_credentials
 from memtether.privacy.spans import Span, replace, value_span
+from memtether.privacy.syntax import placed_credentials
+from memtether.privacy.values import looks_random, looks_strong
 
 REDACTED = "[redacted]"
 
-# Each rule is tried only on a text that holds one of its cues, in lower case. A group marks the secret part.
+# Each rule is tried only on a text that holds one of its cues, in lower case.
 _RULES = [
     (("private key",), r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
                        r"(?:(?:[^-]|-(?!----))*+-----END [A-Z0-9 ]{0,40}-----"
                        r"|(?:(?:\s|\\n)*+[A-Za-z0-9+/=]{16,}+)*+)"),
-    (("://",), r"://[^\s:/@\0]{0,100}+:(?![$<{*]|\d{1,5}[/?])([^\s/\0]{1,200})@(?=[\w\[])"),
-    (("hook",), r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks|/bot/v2/hook)/([\w/-]{20,}+)"),
-    (("sig=", "signature="), r"[?&](?i:sig|(?:x-amz-|x-goog-)?signature)=([\w%+/=-]{20,}+)"),
-    (("bearer",), r"(?i:\bbearer) ++(?=[\w.~+/-]{0,40}\d|[\w.~+/-]{24})([\w.~+/-]{7,}[\w=]=?)"),
-    (("authorization",), r"""(?i:authorization["']?: ?["']?(?:basic|token|bearer)) ++(?!YOUR)([\w.~+/=-]{8,}+)"""),
-    (("cookie:",), r"(?i:\bcookie): ?([\w.-]{1,60}=[^\s;'\"\0]{8,}+(?:; ?[\w.-]{1,60}=[^\s;'\"\0]++)*+)"),
-    (("curl",), r"""\s(?:-u|--user)[ =]?["']?[\w.@-]{1,100}+:(?![$<{]|\d++\s)([^\s"'\0]++)"""),
-    (("mysql", "mariadb"), r"""\b(?:mysql|mariadb)[^\n|;]{0,120}? -p["']?(?![$<{])([^\s"'\0]++)"""),
-    (("sshpass",), r"""sshpass -p ?["']?(?![$<{])([^\s"'\0]++)"""),
-    (("identified by",), r"(?i:identified by) '([^'\n\0]{1,200})'"),
+    (("putty-user-key",), r"Private-Lines: \d+((?:\s++[A-Za-z0-9+/=]{16,}+)++)"),
     (("mt_sk_",), r"mt_sk_[\w-]{5,}+"),
     (("sk-", "sk_", "rk_"), r"(?<![A-Za-z0-9-])(?:sk[-_]|rk_)(?=[\w.-]{0,60}[A-Z0-9]|[\w-]{0,20}[a-z]{16})"
                             r"[\w-]{10,}+(?:\.[\w-]++)*+"),
 ]  # fmt: skip
-_CUED = [(cues, re.compile(pattern, re.ASCII)) for cues, pattern in _RULES]
+# Most messages have none of these, and so are spared the patterns that read the words around a secret.
+_WORD_CUES = re.compile(
+    r"pas+ ?w|pass|p/?w|psk|mima|pin|cv[vc]|otp|code|key|token|secret|cred|phrase|mnemonic|ak\b|sk\b"
+    r"|log.{0,5}[io]n|sign.?in"
+    r"|account|user|sudo|ssh|rdp|vpn|wi-?fi|root|admin|[密秘私][码碼钥鑰]|口令|令牌|码|助记词|[账帐賬用登]|测试号|后台|控制台"
+)
+_LONE_WORD = re.compile(r"\s*+([!-~]{8,100}+)\s*+")
+_AWS_SECRET = re.compile(r"(?<![\w/+])[A-Za-z\d/+]{40}(?![\w/+])")
 
 # Prefixes that detect-secrets lacks, and the commonest that it has, which then need not wait for its import.
 _PREFIXED = re.compile(
@@ -49,6 +48,7 @@ _KEY_LIKE = re.compile(
     r"|SK[\da-f]{32}|[\da-f]{32}-us\d)"
 )
 _LONGEST_KEY = 600  # bounds the work of patterns that are not ours
+_SHORTEST_REPEAT, _MOST_REPEATED = 7, 50
 _DETECTORS = {
     "aws": "AWSKeyDetector",
     "discord": "DiscordBotTokenDetector",
@@ -67,17 +67,39 @@ def redact(text: str) -> str:
     return replace(text, find_credentials, lambda _: REDACTED)
 
 
-def find_credentials(text: str) -> Iterator[Span]:
-    """Where a text holds a key, a token or a password."""
-    lowered = text.lower()
-    for cues, pattern in _CUED:
-        for cue in cues:
-            if cue in lowered:
-                yield from map(value_span, pattern.finditer(text))
-                break
+def find_credentials(text: str) -> list[Span]:
+    """Where a text holds a key, a token or a password, and where it says one of them again."""
+    spans = list(_first_sightings(text))
+    distinctive = {text[start:end] for start, end in spans if _SHORTEST_REPEAT <= end - start <= _LONGEST_KEY}
+    for value in sorted(value for value in distinctive if not value.isalpha())[:_MOST_REPEATED]:
+        spans += [(start, start + len(value)) for start in _places_of(value, text)]
+    return spans
+
+
+def _first_sightings(text: str) -> Iterator[Span]:
+    lowered = text.replace("İ", "I").lower()  # the one letter that grows, and would shift every place after it
+    for cues, pattern in _RULES:
+        if any(cue in lowered for cue in cues):
+            yield from map(value_span, re.finditer(pattern, text, re.ASCII))
     for word in _LONG_WORD.finditer(text):
         yield from _vendor_keys(word)
-    yield from labelled_credentials(text, lowered)
+    yield from placed_credentials(text, lowered)
+    if places := [cue.span() for cue in _WORD_CUES.finditer(lowered)]:
+        from memtether.privacy import passwords, tables
+
+        yield from passwords.worded_credentials(text, places)
+        yield from tables.tabled_credentials(text)
+    if "aws" in lowered or "akia" in lowered:
+        yield from (found.span() for found in _AWS_SECRET.finditer(text) if looks_random(found[0]))
+    if (lone := _LONE_WORD.fullmatch(text)) and looks_strong(lone[1]):
+        yield lone.span(1)
+
+
+def _places_of(value: str, text: str) -> Iterator[int]:
+    start = text.find(value)
+    while start >= 0:
+        yield start
+        start = text.find(value, start + len(value))
 
 
 def _vendor_keys(word: re.Match[str]) -> list[Span]:

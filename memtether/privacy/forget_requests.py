@@ -1,6 +1,7 @@
 """Recognising a request to forget something."""
 
 import re
+from typing import NamedTuple
 
 _MAX_CHARS = 300
 _MEMORY = r"(?:your |the |my )?memor(?:y|ies)"
@@ -66,6 +67,14 @@ _NOT_A_MEMORY = re.compile(
 # "Forget the CSS" steers the task. A request about a memory names the speaker, or the memory.
 _ABOUT_THE_USER = re.compile(r"\b(?:i|me|my|we|our|the fact)\b|[我咱]|[说說]的|关于|關於", re.IGNORECASE)
 _ALL_ABOUT = re.compile(rf"\b(?:{_WHAT_I_SAID}|all|everything|memories) about\b|关于|關於|有关|所有", re.IGNORECASE)
+_FIRST_SENTENCE = re.compile(rf".{{1,{_MAX_CHARS}}}?(?:[.!?](?=\s)|[。！？\n])")
+_OF_WORDS = re.compile(rf"said|told|mentioned|remember|{_MEMORY}|[说說记記]", re.IGNORECASE)
+
+
+class Request(NamedTuple):
+    subject: str  # empty for the last thing said
+    everything: bool  # it takes in all that was said on its subject
+    rest: str  # what the message goes on to say
 
 
 def asks_to_forget(text: str) -> str | None:
@@ -88,6 +97,11 @@ def asks_to_forget(text: str) -> str | None:
     return _AROUND_SUBJECT.sub("", subject).strip() if named else None
 
 
-def asks_for_all(request: str) -> bool:
-    """Whether a request to forget takes in all that was said on its subject."""
-    return bool(_ALL_ABOUT.search(request))
+def read_request(text: str) -> Request | None:
+    """The request that a message is, or opens with. Before more words, a bare "forget that" only changes course."""
+    if (subject := asks_to_forget(text)) is not None:
+        return Request(subject, bool(_ALL_ABOUT.search(text)), "")
+    first = _FIRST_SENTENCE.match(text)
+    if not first or (subject := asks_to_forget(first[0])) is None or not (subject or _OF_WORDS.search(first[0])):
+        return None
+    return Request(subject, bool(_ALL_ABOUT.search(first[0])), text[first.end() :].strip())

@@ -7,8 +7,15 @@ from memtether.store.sql import EACH, Connection, Row, as_list, column, one, row
 MESSAGE_COLUMNS = "id, ref, namespace, source, owner, conversation, speaker, text, time, created_at, private, import_id"
 
 
-def note_last_words(db: Connection, conversation: str, message: int | None, now: int) -> None:
-    db.execute("REPLACE INTO last_words (conversation, at, message) VALUES (?, ?, ?)", (conversation, now, message))
+def note_last_words(db: Connection, conversation: str, message: int | None, answer: str | None, now: int) -> None:
+    statement = "REPLACE INTO last_words (conversation, at, message, answer) VALUES (?, ?, ?, ?)"
+    db.execute(statement, (conversation, now, message, answer))
+
+
+def note_secret_asked(db: Connection, conversation: str, now: int) -> None:
+    statement = """INSERT INTO last_words (conversation, at, secret_asked) VALUES (?, ?, 1)
+        ON CONFLICT DO UPDATE SET secret_asked = 1, at = excluded.at"""
+    db.execute(statement, (conversation, now))
 
 
 def last_words(db: Connection, conversation: str) -> Row | None:

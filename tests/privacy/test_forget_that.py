@@ -160,3 +160,18 @@ def test_the_owner_can_revive_or_erase_it(keyword_hub, say, holders):
     assert keyword_hub.erase(diagnosis.id).messages == 1
     assert keyword_hub.as_client().search("peanuts")
     assert (keyword_hub.forgotten().memories, holders("narcolepsy")) == ([], [])
+
+
+def test_an_import_leaves_out_what_was_taken_back(keyword_hub, holders):
+    said = [PEANUTS, "Off the record: I hate my boss", "forget that", DIAGNOSIS, "forget that", "forget that"]
+    said += ["I live in Xochimilco.", "What time is it?", "Forget that I live in Xochimilco"]
+    messages = [{"text": text, "session": "chat"} for text in said] + [{"text": "forget that", "session": "another"}]
+    assert keyword_hub.import_messages(messages).messages == 2
+    assert contents(keyword_hub) == ["I am allergic to peanuts."]
+    assert (holders("narcolepsy"), holders("Xochimilco")) == ([], [])
+
+
+def test_a_request_can_open_a_longer_message(keyword_hub, say):
+    say(DIAGNOSIS, "Forget what I just said. " + PEANUTS, "Forget that. Use a list instead.")
+    assert contents(keyword_hub) == ["I am allergic to peanuts."]
+    assert [message.text for message in keyword_hub.forgotten().messages] == [DIAGNOSIS]

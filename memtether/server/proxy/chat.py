@@ -13,6 +13,7 @@ from memtether.errors import Forbidden, InvalidInput, MemTetherError, Unavailabl
 from memtether.hub import Hub
 from memtether.models import Replay
 from memtether.privacy.abridging import abridged
+from memtether.privacy.answers import asks_for_secret, redact_answer
 from memtether.server.proxy.history import History, read_history, reply_mark
 from memtether.server.proxy.protocols import Adapter, Json, Reply
 
@@ -154,7 +155,8 @@ class Chat:
         *before, last = self._history.turns[-self._history.unanswered :]
         sent = self._hub.recognise([turn.key for turn in before], self._namespace) if before else {}
         start = max((at + 1 for at, turn in enumerate(before) if turn.key in sent), default=0)
-        return abridged("\n\n".join(turn.words for turn in [*before[start:], last])).strip() or _NO_WORDS
+        words = abridged("\n\n".join(turn.words for turn in [*before[start:], last])).strip() or _NO_WORDS
+        return redact_answer(words) if asks_for_secret(self._history.last_reply) else words
 
     async def _in_time(self, work: Callable[[], str], decision: _Decision) -> str | None:
         """The block that `work` committed, or None if it failed or was too slow."""

@@ -32,6 +32,7 @@ class History:
     signed: list[tuple[int, Json]] = field(default_factory=list)  # messages with thinking, after how many turns
     unanswered: int = 0  # how many of the last turns no output follows
     background: bool = False
+    last_reply: str = ""
 
 
 def read_history(adapter: Adapter, body: Json, seed: str = "") -> History:
@@ -56,6 +57,7 @@ def read_history(adapter: Adapter, body: Json, seed: str = "") -> History:
             history.unanswered, latest = 0, []
             said = "".join([slot.text for slot in slots]).strip() if role == "assistant" else ""
             if said:
+                history.last_reply = said
                 chain.update(b"\xff" + _bytes(said))
             key = history.turns[-1].key if history.turns else None
             if key and key not in history.replies and (mark := reply_mark(key, said, adapter.call_ids(message))):

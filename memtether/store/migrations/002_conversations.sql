@@ -82,7 +82,8 @@ CREATE TABLE last_words (
     conversation TEXT PRIMARY KEY,
     at INTEGER NOT NULL,
     message INTEGER, -- what "forget that" points at; NULL if the last thing said was not stored
-    secret_asked INTEGER NOT NULL DEFAULT 0 -- the reply to it asked for a password or a key
+    secret_asked INTEGER NOT NULL DEFAULT 0, -- the reply to it asked for a password or a key
+    answer TEXT -- its identity, if it answered such a reply, so that it is redacted alike when it is sent again
 ) WITHOUT ROWID;
 
 -- People. A personal memory is about its owner, and stays theirs alone in a namespace that others read.

@@ -120,3 +120,10 @@ def test_a_command_or_a_plan_is_given_the_standing_memories_and_is_not_kept(hub,
     assert RULE in upstream.heard and hub.health().queued_messages == 0
     chat.say("Thanks")
     assert RULE in upstream.messages[0]["content"] and upstream.heard.count(RULE) == 1
+
+
+def test_a_bare_password_is_relayed_and_not_stored(hub, http, upstream):
+    said = [("user", "Connect to the database"), ("assistant", "What is the password?"), ("user", "swordfish")]
+    http.post(CHAT, json={"model": "m", "messages": [{"role": role, "content": text} for role, text in said]})
+    assert "swordfish" in upstream.heard
+    assert [hit.message.text for hit in hub.search_messages("swordfish redacted")] == ["[redacted]"]
