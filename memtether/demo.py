@@ -8,12 +8,15 @@ from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 
+from memtether.analytics import Audit
 from memtether.errors import InvalidInput
 from memtether.home import DEFAULT_HOME, bundled, find_home
 from memtether.hub import Hub
 
 _MARKER = "DEMO"
 _FINISHED = "This home holds MemTether's demo. Everything in it is fictional, and it is safe to delete.\n"
+_CAPTURES_WITH = """SELECT c.id FROM capture_log c JOIN messages m ON m.id = c.message
+    WHERE contains(m.text[span_start + 1 : span_end], ?)"""
 
 
 def is_demo(home: Path) -> bool:
@@ -42,12 +45,12 @@ def build_demo(
     lines = (bundled("sample_data") / "conversations.jsonl").read_text(encoding="utf-8").splitlines()
     steps = [json.loads(line) for line in lines]
     player = _Player(datetime.now(UTC).astimezone() - timedelta(days=steps[-1]["day"] + 1))
-    with Hub.open(target, clock=lambda: player.now, client="cli") as hub:
+    with Hub.open(target, clock=lambda: player.now, client="cli") as hub, Audit(target) as audit:
         # The demo's logs cover its whole span.
         hub.configure({"storage.log_retention": "1y", "storage.message_retention": "1y"})
         hub.warm_up()
         for done, step in enumerate(steps, 1):
-            player.play(hub, step, done)
+            player.play(hub, audit, step, done)
             on_progress(done, len(steps))
     (target / _MARKER).write_text(_FINISHED, encoding="utf-8")
     return target
@@ -59,7 +62,7 @@ class _Player:
         self._ids: dict[str, str] = {}  # by the script's labels
         self.now = self._at(0)
 
-    def play(self, hub: Hub, step: dict[str, Any], number: int) -> None:
+    def play(self, hub: Hub, audit: Audit, step: dict[str, Any], number: int) -> None:
         self.now = self._at(step["day"], step["at"])
         since = self._at(step["valid_from_day"]) if "valid_from_day" in step else None
         match step["do"]:
@@ -82,6 +85,14 @@ class _Player:
             case "feedback":
                 for hit in hub.search(step["query"], step["namespace"], top_k=1):
                     hub.feedback(hit.memory.id, step["reward"])
+            case "approve" | "dismiss":
+                review = hub.approve if step["do"] == "approve" else hub.dismiss
+                for suggestion in hub.suggestions(hub.namespaces()):
+                    if step["words"] in suggestion.content:
+                        review(suggestion.id)
+            case "keep" | "junk":
+                for id in audit.sql(_CAPTURES_WITH, [step["words"]])["id"].tolist():
+                    hub.label_capture(id, keep=step["do"] == "keep")
 
     def _at(self, day: int, clock_time: str = "00:00") -> datetime:
         date = self._first_day.date() + timedelta(days=day)

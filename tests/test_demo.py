@@ -30,7 +30,8 @@ def test_the_demo_plays_six_months_into_a_home_of_its_own(home, embedder):
         assert any(memory.status == "archived" for memory in memories)
         assert any(memory.q_value > 0.5 for memory in memories)
         assert any(memory.version > 1 and memory.valid_from < memory.recorded_from for memory in memories)
-        assert hub.conflicts(namespaces) + hub.conflicts(namespaces, resolved=True)
+        assert hub.conflicts(namespaces) and hub.conflicts(namespaces, resolved=True)
+        assert hub.suggestions(namespaces) and hub.standing_by_namespace()
         recorded = [memory.recorded_from for memory in memories]
         assert (max(recorded) - min(recorded)).days > 150
         assert (hub.health().problems, hub.check()) == ([], [])

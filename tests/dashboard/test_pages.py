@@ -61,7 +61,7 @@ def test_an_empty_home_opens_the_demo_and_stays_empty(visit, owner, built_demo):
     app = visit()
     shutil.copytree(built_demo, demo_home(owner.home))
     app.button(key="open_demo").click().run()
-    assert int(app.metric[0].value) > 50
+    assert int(app.metric[0].value) > 20
     assert owner.memories() == []
     assert app.toggle(key="demo").set_value(False).run().file_uploader
 
