@@ -19,6 +19,9 @@ def page(name: str, title: str, icon: str, about: str) -> st.Page:
 sections = {
     "": [page("overview", t("Overview"), "home", t("What your AI clients know, and what needs your attention."))],
     t("Govern"): [
+        page(
+            "inbox", t("Inbox"), "inbox", t("Things you said that may be worth keeping. No model is told them unasked.")
+        ),
         page("memories", t("Memories"), "neurology", t("Everything that is remembered, and where it came from.")),
         page("history", t("History"), "history", t("What we believed then, beside what we now know was true.")),
         page("conflicts", t("Conflicts"), "compare_arrows", t("Statements that disagree. You decide which holds.")),

@@ -1,8 +1,8 @@
 """Overview: what is known, and what needs attention."""
 
 import streamlit as st
-from ui import frame, importing, show
-from ui.context import hub, t, view
+from ui import frame, importing, show, standing
+from ui.context import hub, namespaces, t, view
 from ui.tables import table
 
 from memtether.analytics import conflicts, growth, memories, overview
@@ -26,18 +26,22 @@ def welcome() -> None:
     st.caption(t("To remember from now on, connect your AI clients: `memtether connect --all`."))
 
 
-def attention(pending: int) -> None:
+def attention(pending: int, left_out: int) -> None:
     health, expiring = hub().health(), growth.due_within(growth.expiry_calendar(view()), _SOON_DAYS)
     for problem in health.problems:
         st.error(show.plain(problem), icon=":material/error:")
+    offered = len(hub().suggestions(namespaces()))
     tasks = [
         (pending, "conflicts", "compare_arrows", t("Conflicts for you to decide: {n:,}", n=pending)),
         (expiring, "growth", "hourglass_bottom", t("Expiring within {days} days: {n:,}", n=expiring, days=_SOON_DAYS)),
         (health.paused, "setup", "pause_circle", t("Capture is paused")),
+        (offered, "inbox", "inbox", t("Suggestions waiting: {n:,}", n=offered)),
     ]
     for _, page, icon, label in (task for task in tasks if task[0]):
         with st.container(border=True):
             st.page_link(f"app_pages/{page}.py", label=f"**{label}**", icon=f":material/{icon}:", width="stretch")
+    if left_out:
+        st.warning(t("Standing memories that do not fit: {n:,}", n=left_out), icon=":material/campaign:")
     states = [
         (health.ok and not health.paused, "check_circle", t("Capture is working")),
         (health.queued_messages, "pending", t("Messages waiting for capture: {n:,}", n=health.queued_messages)),
@@ -50,6 +54,7 @@ def attention(pending: int) -> None:
 def summary() -> None:
     totals, clients = overview.totals(view()).iloc[0], overview.clients(view())
     pending = conflicts.counts(view().all_time)["pending"]
+    told = hub().standing_by_namespace(view().namespace)
     tiles = st.columns(4)
     tiles[0].metric(t("Active memories"), f"{totals['memories']:,}", icon=":material/neurology:", border=True)
     tiles[1].metric(t("Messages kept"), f"{totals['messages']:,}", icon=":material/chat:", border=True)
@@ -58,10 +63,11 @@ def summary() -> None:
 
     left, right = st.columns([1, 2])
     with left, st.card(t("Needs attention"), icon=":material/notifications:"):
-        attention(pending)
+        attention(pending, standing.count_left_out(told))
     with right, st.card(t("What was learned"), caption=t("Memories by when they were last said")):
         show.chart(overview.learned_chart(view()), t("What was learned"), "learned")
 
+    standing.card(told)
     with st.card(t("Learned lately"), caption=t("Open one to see where it came from and who was told.")):
         if (latest := memories.listing(view(), limit=7)).empty:
             show.empty(

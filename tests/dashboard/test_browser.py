@@ -234,3 +234,23 @@ def test_stored_markup_renders_nothing_and_fetches_nothing(owner, page):
     cells = [cell for row in csv.reader(download.value.path().read_text("utf-8-sig").splitlines()) for cell in row]
     assert f"'{markup}" in cells
     assert not any(cell.startswith("=") for cell in cells)
+
+
+def test_the_inbox_is_worked_by_keyboard(owner, suggest, page):
+    for text in ("The job queue runs on Redis", "Our main office is in Leeds"):
+        suggest(owner, text)
+    first, second = owner.suggestions()
+    page.goto("/inbox")
+    card = page.locator(".st-key-inbox_card mark")
+    for key, before, after in (("d", first, second), ("u", second, first)):
+        expect(card).to_have_text(before.content)
+        settle(page)
+        page.keyboard.press(key)
+        expect(card).to_have_text(after.content)
+    settle(page)
+    page.keyboard.press("e")
+    expect(page.get_by_role("textbox", name="Statement")).to_be_focused()
+    page.keyboard.type(" and so on")  # with letters that are shortcuts
+    page.keyboard.press("Control+Enter")
+    expect(card).to_have_text(second.content)
+    assert [each.content for each in owner.memories()] == [f"{first.content} and so on"]
