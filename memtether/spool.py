@@ -5,6 +5,7 @@ left behind, and the next process to use the home takes it in.
 """
 
 import contextlib
+import hashlib
 import json
 import os
 import sys
@@ -60,6 +61,11 @@ def put(home: Path, fields: dict[str, object]) -> Entry:
     except OSError as error:
         raise StorageError(f"Cannot write {path}: {error.strerror}. Mend that, or messages may be lost.") from error
     return Entry(path, file)
+
+
+def secret_request(home: Path, client: str, session: str) -> Path:
+    """An empty file that exists while a session's last reply asks for a secret, so that its answer is not spooled."""
+    return home / SPOOL / f"{hashlib.sha256(ascii((client, session)).encode()).hexdigest()[:24]}.asked"
 
 
 def waiting(home: Path) -> list[Path]:

@@ -62,6 +62,10 @@ def _run(event: str, client: str, home: Path) -> None:
     if "agent_id" in payload and event != "start":
         return  # a subagent: its prompts are written by a model
     call = _call(event, client, payload)
+    if event == "reply" and home.is_dir():
+        from memtether.clients.safekeeping import note_reply
+
+        note_reply(home, call)
     entry = _spooled(home, call) if event == "prompt" else None
     try:
         output = _output(event, client, payload, _answer(home, call))

@@ -31,11 +31,27 @@ def keep_safe(home: Path, call: "dict[str, Any]") -> spool.Entry | None:
         return None
     if not (text := storable(human_text(call["text"]))):
         return None
+    if spool.secret_request(home, call["client"], call["session"]).exists():
+        from memtether.privacy.answers import redact_answer
+
+        text = redact_answer(text)
     if secret_keys := privacy.get("secret_field_keys"):
         text = _sealed(home, text, secret_keys)
     call["key"] = hashlib.sha256(ascii((call["client"], call["session"], call["turn"], text)).encode()).hexdigest()
     fields = {name: call[name] for name in ("client", "session", "folders", "key")}
     return spool.put(home, fields | {"text": text, "time": time.time_ns() // 1000})
+
+
+def note_reply(home: Path, call: "dict[str, Any]") -> None:
+    """A bare password looks like any word, so the next prompt must know whether one was asked for."""
+    from memtether.privacy.answers import asks_for_secret
+
+    request = spool.secret_request(home, call["client"], call["session"])
+    if asks_for_secret(call["text"]):
+        request.parent.mkdir(mode=0o700, exist_ok=True)
+        request.touch(0o600)
+    else:
+        request.unlink(missing_ok=True)
 
 
 def _read_config(home: Path) -> "dict[str, Any]":

@@ -150,6 +150,7 @@ class Conversing(Hearing, Injecting):
 
     def notice_reply(self, conversation: str, reply: str) -> list[str]:
         """Reward the memories of the conversation's last turn that a reply drew on. None of the reply is stored."""
+        take_spooled(self._engine, self._hear_spooled, _NO_WAIT)  # the prompt came before its reply
         self._note_request(self._thread(conversation), reply)
         with self._engine.database.read() as db:
             turn = turns.latest(db, self._conversation_key(conversation))

@@ -245,6 +245,15 @@ def test_the_spool_holds_only_what_may_be_stored(hub, home, fire_and_fail, tmp_p
     assert [word for word in ("hunter2", "gout", "91000", "boss", "merger", "vegan") if word in spooled(home)] == []
 
 
+def test_a_password_that_was_asked_for_is_not_spooled(hub, home, fire, fire_and_fail):
+    fire("reply", last_assistant_message="What is the database password?")
+    fire_and_fail("marmalade77")
+    assert spooled(home) == "[redacted]"
+    fire("reply", last_assistant_message="Which branch?")
+    fire_and_fail("release77")
+    assert spooled(home) == "release77"
+
+
 def test_what_was_said_before_a_pause_is_kept(hub, fire_and_fail):
     fire_and_fail(VEGAN)
     hub.pause()
