@@ -6,7 +6,7 @@ import streamlit as st
 from ui import editing, show, tables
 from ui.context import Names, hub, t, view
 
-from memtether.analytics import growth, overview
+from memtether.analytics import growth, overview, sizes
 
 _AHEAD_DAYS = 30
 
@@ -27,11 +27,31 @@ def upkeep() -> None:
         if backup:
             st.success(t("Backed up to {path}", path=show.plain(str(hub().backup()))))
         if compact:
-            st.success(t("Compacted. It gave back {size:.1f} MB.", size=hub().compact() / 1e6))
+            before = sizes.present(view()).total
+            hub().compact()
+            saved = max(before - sizes.present(view()).total, 0)
+            st.success(t("Compacted. It gave back {size}.", size=sizes.in_words(saved)))
+
+
+def the_file() -> None:
+    size = sizes.present(view())
+    with st.grid(2, min_column_width=340):
+        with st.card(t("The database file"), caption=t("All namespaces share one file.")):
+            about = t(
+                "The file has {file}, and its write-ahead log {wal}.",
+                file=sizes.in_words(size.file),
+                wal=sizes.in_words(size.wal),
+            )
+            st.metric(t("Size now"), sizes.in_words(size.total), help=about)
+            show.chart(growth.file_sizes_chart(view()).update_layout(height=260), t("The database file"), "file")
+        with st.card(t("What takes the room"), caption=t("The parts add up to the size now.")):
+            show.chart(sizes.parts_chart(view(), sizes.parts(view(), size)), t("What takes the room"), "parts")
 
 
 def held() -> None:
-    card = st.card(t("What is held"), caption=t("Rows that are still kept. Sizes by table are estimates."))
+    card = st.card(
+        t("What is held"), caption=t("Rows that are still kept. By table, bytes include vectors and indexes.")
+    )
     with card, st.container(horizontal=True, horizontal_alignment="distribute"):
         by, measure = (
             st.segmented_control(
@@ -60,10 +80,10 @@ def expiring() -> None:
     key = tables.key_for("expiring", rows["id"].tolist())
     tables.table(
         rows,
-        "content type namespace expires_at",
+        "content expires_at type namespace",
         t("Archived next"),
         key,
-        widths={"content": 520},
+        widths={"content": 400},
         opens="memory",
         on_select="rerun",
     )
@@ -80,11 +100,8 @@ upkeep()
 if overview.is_empty(view()):
     show.empty(t("Nothing is stored yet"), t("Import your history in Setup, or connect a client."))
 else:
-    left, right = st.columns([3, 2])
-    with left:
-        held()
-    with right, st.card(t("The database file"), caption=t("All namespaces share one file.")):
-        show.chart(growth.file_sizes_chart(view()).update_layout(height=350), t("The database file"), "file")
+    the_file()
+    held()
     about = t("Unused memories leave search when their TTL runs out. They are not deleted, and can be restored.")
     with st.card(t("Archived next"), caption=about):
         expiring()

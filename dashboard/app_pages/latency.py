@@ -2,7 +2,7 @@
 
 import streamlit as st
 from ui import show
-from ui.context import Names, t, view
+from ui.context import Names, named, t, view
 from ui.tables import table
 
 from memtether.analytics import latency, recalls
@@ -20,27 +20,30 @@ else:
             key="stage",
             bind="query-params",
             label_visibility="collapsed",
+            wrap=True,
         )
         client = show.client_filter(clients["client"].tolist())
     tables = latency.breakdown(view(), stage, client)
     overall = tables["stage"].set_index("stage").loc[stage]
-    count, *tiles = st.columns(4)
-    count.metric(t("Recalls"), f"{overall['recalls']:,.0f}", border=True)
-    for tile, name in zip(tiles, ("p50", "p95", "p99"), strict=True):
-        tile.metric(name, f"{overall[name]:,.1f} ms", border=True)
+    with st.grid(4, min_column_width=170):
+        st.metric(t("Recalls"), f"{overall['recalls']:,.0f}", border=True)
+        for name in ("p50", "p95", "p99"):
+            st.metric(f"{name} (ms)", f"{overall[name]:,.1f}", border=True)
 
-    first, second = st.columns([3, 2]), st.columns([3, 2])
     stages = t("Drain captures what was just said. Then the request is embedded, searched for and ranked.")
-    with first[0], st.card(t("Over time")):
-        show.chart(latency.percentiles_chart(view(), tables["period"]), t("Over time"), "over_time")
-    with first[1], st.card(t("By stage"), help=stages):
-        show.chart(latency.percentiles_chart(view(), tables["stage"]), t("By stage"), "by_stage")
-    with second[0], st.card(t("By client")):
-        show.chart(latency.percentiles_chart(view(), tables["client"]), t("By client"), "by_client")
-    with second[1], st.card(t("Against store size")):
-        show.chart(latency.percentiles_chart(view(), tables["store_size"]), t("Against store size"), "by_size")
-    with st.card(t("The slowest"), caption=t("Open one to see it in Recalls.")):
-        columns = "at client query total_ms drain_ms embed_ms search_ms rank_ms"
-        table(
-            latency.slowest(view(), client), columns, t("The slowest"), "slowest", opens="recall", widths={"query": 300}
-        )
+    charts: dict[latency.Grouping, str] = {
+        "period": t("Over time"),
+        "stage": t("By stage"),
+        "client": t("By client"),
+        "store_size": t("Against store size"),
+    }
+    with st.grid(2, min_column_width=340):
+        for by, title in charts.items():
+            with st.card(title, help=stages if by == "stage" else None):
+                show.chart(latency.percentiles_chart(view(), tables[by]), title, f"by_{by}")
+    about = t("Ordered by: {stage}. Open one to see it in Recalls.", stage=named(stage))
+    with st.card(t("The slowest"), caption=about):
+        others = " ".join(f"{each}_ms" for each in latency.STAGES if each != stage)
+        rows = latency.slowest(view(), client, stage=stage)
+        columns = f"{stage}_ms query client at {others}"
+        table(rows, columns, t("The slowest"), "slowest", opens="recall", widths={"query": 170})

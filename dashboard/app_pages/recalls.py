@@ -9,6 +9,23 @@ from memtether.analytics import recalls
 
 _PAGE = 200
 _TRIED = 15
+_GATED = ("turn", "context")
+
+
+def held_request(rows: pd.DataFrame, filters: object) -> str | None:
+    """The open recall. The URL holds it while new ones arrive, and it gives way to a filter that leaves it out."""
+    refiltered = st.session_state.get("_recall_filters", filters) != filters
+    st.session_state["_recall_filters"] = filters
+    held = st.query_params.get("recall")
+    if refiltered and not st.session_state["_arrived"] and held not in rows["id"].tolist():
+        held = None
+    if held is None and not rows.empty:
+        held = rows["id"].iloc[(rows["returned"] > 0).argmax()]  # the latest that gave something
+    if held is None:
+        st.query_params.pop("recall", None)
+    elif held != st.query_params.get("recall"):
+        st.query_params["recall"] = held
+    return held
 
 
 def choose_request() -> str | None:
@@ -25,12 +42,13 @@ def choose_request() -> str | None:
         client = show.client_filter(counts["client"].tolist())
         total = counts.loc[counts["client"] == client, "recalls"].sum() if client else counts["recalls"].sum()
         skip = 0 if text else show.pages(int(total), _PAGE, "recalls_page")
-    if (rows := recalls.requests(view(), client, text, _PAGE, skip)).empty:
+    rows = recalls.requests(view(), client, text, _PAGE, skip)
+    current = held_request(rows, (client, text, view().namespace, view().since, view().until))
+    if rows.empty:
         show.empty(t("No recalls here"), t("Chat through a connected client, or try a request in the playground."))
-        return st.query_params.get("recall")
+        return current
     ids = rows["id"].tolist()
     key = tables.key_for("requests", ids)
-    current = st.query_params.get("recall", ids[(rows["returned"] > 0).argmax()])  # the latest that gave something
 
     def select() -> None:
         for place in tables.selected(key):
@@ -38,16 +56,16 @@ def choose_request() -> str | None:
 
     tables.table(
         rows,
-        "at client query namespace returned tokens total_ms",
+        "query client at kind namespace returned tokens total_ms",
         t("Recalls"),
         key,
         shown=5,
-        widths={"query": 360},
+        widths={"query": 240},
         on_select=select,
         selection_mode="single-row",
         selection_default={"selection": {"rows": [ids.index(current)] if current in ids else []}},
     )
-    return str(current)
+    return current
 
 
 def scores(candidates: pd.DataFrame, gate: float | None, about: str, key: str) -> None:
@@ -56,16 +74,38 @@ def scores(candidates: pd.DataFrame, gate: float | None, about: str, key: str) -
 
 
 def block(text: str, reason: str) -> None:
-    with st.card(t("The exact block that was given"), caption=show.plain(t(reason))):
+    with st.card(t("Exactly what was given"), caption=show.plain(t(reason))):
         if text:
             st.code(text, language=None, wrap_lines=True)
         else:
             st.caption(t("No block. Injecting nothing is a good answer when nothing is relevant."))
 
 
+def answer(entry: pd.Series) -> None:
+    """What the client got: a model reads one text, and a program gets a list."""
+    if entry["block"] or (entry["kind"] in _GATED and not entry["returned"]):
+        block(entry["block"], entry["reason"])
+        return
+    given = recalls.given(view(), entry["id"])
+    with st.card(t("Exactly what was given"), caption=show.plain(t(entry["reason"]))):
+        for rank, content in given[["rank", "content"]].to_numpy():
+            st.text(f"{rank}. {content}")
+        if gone := entry["returned"] - len(given):
+            st.caption(t("Results that are no longer kept: {n:,}.", n=gone))
+
+
+def verdicts(candidates: pd.DataFrame, recall: str) -> None:
+    buttons = {"useful": f":material/thumb_up: {t('Useful')}", "useless": f":material/thumb_down: {t('Not useful')}"}
+    with st.card(t("Every candidate"), caption=t("Your verdict moves the memory's Q-value.")):
+        columns, rows = "content type outcome relevance score", candidates.assign(recall=recall)
+        if click := tables.table(rows, columns, t("Every candidate"), "candidates", opens="memory", buttons=buttons):
+            with show.changing(t("Noted. Its Q-value has moved.")):
+                hub().feedback(click.row["id"], float(click.button == "useful"), recall=click.row["recall"])
+
+
 def detail(id: str) -> None:
     if (found := recalls.request(view(), id)).empty:
-        st.info(t("That recall is no longer in the log. Choose another."))
+        st.info(t("That recall is no longer in the log: it was too old, or held something erased. Choose another."))
         return
     entry = found.iloc[0]
     with st.container(gap="xsmall"):
@@ -73,29 +113,18 @@ def detail(id: str) -> None:
         show.marked(
             [(t("(The request is not kept.)") if pd.isna(entry["query"]) else entry["query"], False)], newer=True
         )
+    answer(entry)
     then = recalls.settings_then(view(), entry["config_version"])
-    settings, gated = then or hub().settings, entry["kind"] in ("turn", "context")
-    candidates = recalls.candidates(view(), id, settings)
+    settings = then or hub().settings
+    if (candidates := recalls.candidates(view(), id, settings)).empty:
+        return
     about = t("Bold ones were given. The score sets the order; relevance must pass the gate.")
+    if entry["kind"] not in _GATED:
+        about = t("Bold ones were given. The score sets the order; a search has no gate.")
     if not then:
         about += " " + t("Scored with today's settings: those of the time are not on record.")
-    if not candidates.empty:
-        scores(candidates, settings.recall.relevance_gate if gated else None, about, "scores")
-    if gated:
-        block(entry["block"], entry["reason"])
-    if not candidates.empty:
-        with st.card(t("Every candidate"), caption=t("Your verdict moves the memory's Q-value.")):
-            buttons = {
-                "useful": f":material/thumb_up: {t('Useful')}",
-                "useless": f":material/thumb_down: {t('Not useful')}",
-            }
-            columns, widths = "content type outcome relevance score", {"outcome": 140, "useless": 110}
-            click = tables.table(
-                candidates, columns, t("Every candidate"), "candidates", opens="memory", buttons=buttons, widths=widths
-            )
-            if click:
-                with show.changing(t("Noted. Its Q-value has moved.")):
-                    hub().feedback(click.row["id"], float(click.button == "useful"), recall=id)
+    scores(candidates, settings.recall.relevance_gate if entry["kind"] in _GATED else None, about, "scores")
+    verdicts(candidates, id)
 
 
 def playground() -> None:

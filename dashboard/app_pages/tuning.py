@@ -10,7 +10,9 @@ panels = {
     t("Expiry"): tune_others.expiry_panel,
     t("Changes"): settings.change_log,
 }
-for tab, panel in zip(show.tabs(list(panels), "tune"), panels.values(), strict=True):
+settings.resume_trial()
+for tab, (label, panel) in zip(show.tabs(list(panels), "tune"), panels.items(), strict=True):
     if tab.open:
+        settings.left_at()["tune"] = label
         with tab:
             panel()

@@ -85,6 +85,8 @@ def open_view(sidebar: DeltaGenerator) -> None:
 
 
 def header(page: st.Page) -> None:
+    st.session_state["_arrived"] = st.session_state.get("_page") != page.url_path
+    st.session_state["_page"] = page.url_path
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
             st.title(page.title, anchor=False)

@@ -5,28 +5,39 @@ from typing import Literal
 import pandas as pd
 import plotly.graph_objects as go
 
-from memtether.analytics import style
+from memtether.analytics import sizes, style
 from memtether.analytics.labels import as_label
 from memtether.analytics.view import View, bucket, in_namespace, in_period
-from memtether.clock import DAY
+from memtether.clock import DAY, to_micros
 from memtether.models import MEMORY_TYPES
 from memtether.settings import Settings, duration_micros
 
 Split = Literal["type", "namespace", "table"]
 Measure = Literal["rows", "bytes"]
 
-_MEGABYTE = 1e6
-_SAMPLED_ROWS = 200
 _LARGEST_SERIES = 9
 # Each table's time column. Those without a namespace take their memory's.
 _TABLES = {"memories": "created_at", "messages": "created_at", "memory_versions": "recorded_from", "turns": "at"}
 _TABLES |= dict.fromkeys(("recall_log", "capture_log", "conflict_log", "q_log", "edit_log"), "at")
+# The tables whose bytes are counted with another's, by how their names begin.
+_BELONGINGS = {"memories": "memories", "messages": "messages", "recall_": "recall_log", "turn": "turns"}
+_TABLE_LABELS = {"q_log": "Q-value log"}
 _BY_MEMORY = ("memory_versions", "q_log", "edit_log")
 
 
 def file_sizes(view: View) -> pd.DataFrame:
-    """The file's size, and how much of it is free, on each day that it was in use. Namespaces share the one file."""
-    return view.scan(f"SELECT s.at, bytes, free_bytes FROM size_log s WHERE {in_period('s.at')} ORDER BY s.at")
+    """The file's size, and how much of it is free, on each day that it was in use. Namespaces share the one file.
+
+    The last row is the present size, with the write-ahead log.
+    """
+    size = sizes.present(view)
+    return view.scan(
+        f"""SELECT * FROM (SELECT l.at, bytes, free_bytes FROM size_log l WHERE l.at < $present
+            UNION ALL SELECT $present, $total, $free) s WHERE {in_period("s.at")} ORDER BY s.at""",
+        present=to_micros(view.now),
+        total=size.total,
+        free=size.free,
+    )
 
 
 def file_sizes_chart(view: View) -> go.Figure:
@@ -35,7 +46,7 @@ def file_sizes_chart(view: View) -> go.Figure:
     for column, label, colour in (("bytes", view.t("File"), style.ACCENT), ("free_bytes", view.t("Free"), style.MUTED)):
         mode = "lines" if len(rows) > 1 else "markers"
         chart.add_scatter(
-            x=rows["at"], y=rows[column] / _MEGABYTE, name=label, mode=mode, fill="tozeroy", line_color=colour
+            x=rows["at"], y=rows[column] / sizes.MEGABYTE, name=label, mode=mode, fill="tozeroy", line_color=colour
         )
     return chart
 
@@ -43,12 +54,12 @@ def file_sizes_chart(view: View) -> go.Figure:
 def accumulated(view: View, by: Split = "type") -> pd.DataFrame:
     """The rows and bytes held at the end of each period, counting only rows that are still kept.
 
-    By type or namespace these are memories and the bytes of their text. By table, bytes are estimated from each
-    table's latest rows, without indexes or vectors.
+    By type or namespace these are memories and the bytes of their text. By table, each has its share of the file, with
+    its vectors and indexes, and `other` is what makes the last period add up to the file's present size.
     """
     grain = view.grain("memories", "created_at")
     if by == "table":
-        added = " UNION ALL ".join(_added_to(view, table, time) for table, time in _TABLES.items())
+        added = _added_by_table(view)
     else:
         added = f"""SELECT {bucket("created_at")} AS period, {"type" if by == "type" else "namespace"} AS series,
                 count(*) AS n, sum(strlen(content)) AS size, max(created_at) AS latest
@@ -70,7 +81,10 @@ def accumulated_chart(view: View, by: Split = "type", measure: Measure = "rows")
     if by == "type":
         series = style.types_in(view, table["series"])
     else:
-        largest = table.groupby("series")[measure].max().nlargest(_LARGEST_SERIES).index
+        if by == "table":
+            table["series"] = table["series"].map(lambda name: view.t(_TABLE_LABELS.get(name) or as_label(name)))
+        peaks = table.groupby("series")[measure].max()
+        largest = peaks[peaks > 0].nlargest(_LARGEST_SERIES).index
         table["series"] = table["series"].where(table["series"].isin(largest), view.t("Other"))
         colours = style.colours_for([*largest, *table["series"]])
         series = [(name, style.as_text(name, 30), colour) for name, colour in colours.items()]
@@ -128,13 +142,25 @@ def _expiries(settings: Settings) -> str:
         FROM memories m WHERE status = 'active' AND NOT pinned AND NOT disputed AND {in_namespace("m")}"""
 
 
-def _added_to(view: View, table: str, time: str) -> str:
-    columns = view.look_up("SELECT name FROM pragma_table_info($table)", table=table)["name"]
-    size = " + ".join(f'coalesce(length(CAST("{name}" AS BLOB)), 0)' for name in columns)
-    latest = f"SELECT * FROM {table} ORDER BY rowid DESC LIMIT {_SAMPLED_ROWS}"
-    row_bytes = view.look_up(f"SELECT coalesce(avg({size}), 0) AS row_bytes FROM ({latest})")["row_bytes"].iloc[0]
+def _added_by_table(view: View) -> str:
+    """SQL for the rows that each table gained in each period, and their share of the file."""
+    size, measured = sizes.present(view), sizes.tables(view).set_index("table")
+    shares = (measured["bytes"] * size.used / measured["bytes"].sum()).groupby(_counted_with).sum()
+    row_bytes = {table: shares[table] / max(measured["rows"][table], 1) for table in _TABLES}
+    added = " UNION ALL ".join(_added_to(view, table, time, row_bytes[table]) for table, time in _TABLES.items())
+    if view.namespace or view.until:  # the rest of the file belongs to no namespace, and is known only for today
+        return added
+    return f"""WITH counted AS MATERIALIZED ({added}) FROM counted UNION ALL
+        SELECT max(period), 'other', 0, {size.total} - sum(size), max(latest) FROM counted HAVING count(*) > 0"""
+
+
+def _counted_with(table: str) -> str:
+    return next((owner for start, owner in _BELONGINGS.items() if table.startswith(start)), table)
+
+
+def _added_to(view: View, table: str, time: str, row_bytes: float) -> str:
     own = "t.memory IN (SELECT id FROM memories WHERE namespace = $namespace)"
     where = (own if table in _BY_MEMORY else "t.namespace = $namespace") if view.namespace else "true"
     return f"""SELECT {bucket(f"t.{time}")} AS period, '{table}' AS series, count(*) AS n,
-            count(*) * {round(row_bytes)} AS size, max(t.{time}) AS latest
+            count(*) * {int(row_bytes)} AS size, max(t.{time}) AS latest
         FROM {table} t WHERE {where} AND t.{time} < $until GROUP BY ALL"""

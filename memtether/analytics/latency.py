@@ -23,8 +23,7 @@ _SIZE = "round(pow(2, round(2 * log2(greatest(store_size, 1))) / 2))::BIGINT"  #
 
 def breakdown(view: View, stage: str = "total", client: str = "") -> dict[Grouping, pd.DataFrame]:
     """`percentiles` for every grouping, from one scan. By client it always covers all clients."""
-    if stage not in STAGES:
-        raise InvalidInput(f"{stage!r} is not a stage. Use one of: {', '.join(STAGES)}.")
+    _require_stage(stage)
     own = "$client IN ('', client)"
 
     def summary(by: str, key: str, column: str, where: str = own) -> str:
@@ -68,12 +67,18 @@ def percentiles_chart(view: View, rows: pd.DataFrame) -> go.Figure:
     return chart.update_layout(yaxis_hoverformat=".1f")
 
 
-def slowest(view: View, client: str = "", limit: int = 20) -> pd.DataFrame:
-    """The slowest recalls, with the time of each stage."""
+def slowest(view: View, client: str = "", limit: int = 20, stage: str = "total") -> pd.DataFrame:
+    """The recalls that were slowest in one stage, with the time of each."""
+    _require_stage(stage)
     return view.look_up(
         f"""SELECT id, at, client, query, {_TIMINGS} FROM recall_log
-        WHERE rowid IN (SELECT rowid {_RECALLS} AND $client IN ('', client) ORDER BY total_ms DESC LIMIT $limit)
-        ORDER BY total_ms DESC""",
+        WHERE rowid IN (SELECT rowid {_RECALLS} AND $client IN ('', client) ORDER BY {stage}_ms DESC LIMIT $limit)
+        ORDER BY {stage}_ms DESC""",
         client=client,
         limit=limit,
     )
+
+
+def _require_stage(stage: str) -> None:
+    if stage not in STAGES:
+        raise InvalidInput(f"{stage!r} is not a stage. Use one of: {', '.join(STAGES)}.")

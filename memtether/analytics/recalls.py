@@ -16,7 +16,8 @@ from memtether.settings import Settings
 
 _COLUMNS = ["id", "content", "type", "outcome", "relevance", "score", "parts"]
 _NEAR_MISS = 0.5  # of the gate
-_TICK_CHARS = 52
+_LABEL_CHARS = 48
+_GIVEN = ("given", "given as standing")
 
 
 def requests(view: View, client: str = "", text: str = "", limit: int = 100, skip: int = 0) -> pd.DataFrame:
@@ -110,8 +111,8 @@ def tried(hits: Sequence[Hit], given: Collection[Hit], settings: Settings) -> pd
 def scores_chart(view: View, table: pd.DataFrame, gate: float | None, limit: int = 10) -> go.Figure:
     """The best and the given candidates' scores as stacked parts, beside their relevance and the gate."""
     rows = table[(table["outcome"] == "given") | (table["score"].rank(method="first", ascending=False) <= limit)]
-    places, given = list(range(len(rows))), rows["outcome"].isin(["given", "given as standing"])
-    chart = style.figure(view.t("Score, by its parts"), "", 130 + 30 * len(rows))
+    places, given = list(range(len(rows))), rows["outcome"].isin(_GIVEN)
+    chart = style.figure(view.t("Score, by its parts"), "", 150 + 40 * len(rows))
     for part, colour in style.colours_for(name for parts in table["parts"] for name in parts).items():
         if any(values := [parts.get(part, 0) for parts in rows["parts"]]):
             marker = {"color": colour, "opacity": [1 if each else 0.45 for each in given]}
@@ -130,22 +131,23 @@ def scores_chart(view: View, table: pd.DataFrame, gate: float | None, limit: int
         hovertemplate="%{x:.2f} · %{text}<extra></extra>",
         showlegend=False,
     )
-    for place, (outcome, relevance) in enumerate(rows[["outcome", "relevance"]].to_numpy()):
-        if gate is not None and relevance >= gate and outcome != "given":  # past the gate, so say what stopped it
-            label = view.t(as_label(outcome))
-            chart.add_annotation(xref="x2", x=gate, y=place, text=label, xanchor="right", xshift=-4, showarrow=False)
-    ticks = [style.as_text(text, _TICK_CHARS if text.isascii() else _TICK_CHARS // 2) for text in rows["content"]]
-    ticks = [f"<b>{tick}</b>" if chosen else tick for tick, chosen in zip(ticks, given, strict=True)]
+    # Each text stands above its bar. Beside it, a narrow screen would have no room left for the bar.
+    for place, (content, outcome) in enumerate(rows[["content", "outcome"]].to_numpy()):
+        text = style.as_text(content, _LABEL_CHARS if content.isascii() else _LABEL_CHARS // 2)
+        label = f"<b>{text}</b>" if outcome in _GIVEN else f"<i>{view.t(as_label(outcome))}</i> · {text}"
+        above = {"xanchor": "left", "yanchor": "bottom", "yshift": 6, "borderpad": 0}
+        chart.add_annotation(xref="paper", x=0, y=place, text=label, showarrow=False, **above)
     chart.update_layout(
         barmode="relative",
-        bargap=0.35,
-        xaxis_domain=[0, 0.64],
-        xaxis2={"domain": [0.7, 1], "range": [-0.07, 1.07], "dtick": 0.5, "title": {"text": view.t("Relevance")}},
-        yaxis={"tickvals": places, "ticktext": ticks, "range": [len(rows) - 0.5, -1.2], "showgrid": False},
+        bargap=0.7,
+        xaxis_domain=[0, 0.7],
+        xaxis2={"domain": [0.76, 1], "range": [-0.1, 1.1], "dtick": 0.5, "title": {"text": view.t("Relevance")}},
+        yaxis={"showticklabels": False, "range": [len(rows) - 0.5, -1.3], "showgrid": False},
         yaxis_zeroline=False,
     )
     if gate is not None:
         style.mark_threshold(chart, gate, view.t("Gate {value:.2f}", value=gate), axis="x2")
+        chart.layout.annotations[-1].xanchor = "right"
     return chart
 
 

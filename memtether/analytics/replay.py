@@ -1,6 +1,7 @@
 """What other settings would have done, by the engine's own functions.
 
 Each logged decision is judged again on its own. What a different decision would have led to later is not modelled.
+`was` is what really happened or, given settings to compare `against`, what those would have done.
 """
 
 import json
@@ -14,7 +15,7 @@ from memtether.analytics import memories, style
 from memtether.analytics.view import View, in_namespace, in_period
 from memtether.capture.candidates import grade
 from memtether.conflicts.policy import decide
-from memtether.recall.ranking import rank, read_candidates
+from memtether.recall.ranking import Candidate, rank, read_candidates
 from memtether.recall.selection import select
 from memtether.settings import Settings
 
@@ -24,42 +25,60 @@ DECISIONS, REQUESTS = 20_000, 500
 _BINS = np.linspace(0, 1, 41)
 
 
-def captures(view: View, settings: Settings, limit: int = DECISIONS) -> pd.DataFrame:
-    """Logged statements, with whether each `was` captured and `would` be. A `veto` rejects at any threshold."""
+def captures(view: View, settings: Settings, limit: int = DECISIONS, against: Settings | None = None) -> pd.DataFrame:
+    """Logged statements, with whether each `was` captured and `would` be. A `veto` rejects at any threshold.
+
+    `was_grade` and `would_grade` tell suggested from rejected too. `grade` is always what really happened.
+    """
     table = view.look_up(
         f"""SELECT c.id AS capture, c.at, c.client, c.type, c.confidence, c.veto, c.outcome, c.memory, l.label
         FROM capture_log c LEFT JOIN capture_labels l ON l.capture = c.id
         WHERE {in_namespace("c")} AND {in_period("c.at")} ORDER BY c.id DESC LIMIT $limit""",
         limit=limit,
     )
-    scored = zip(table["confidence"].tolist(), table["veto"].tolist(), strict=True)
-    would = [
-        grade(score, veto if isinstance(veto, str) else None, settings.memory) == "active" for score, veto in scored
-    ]
-    return table.assign(was=table["outcome"].isin(["created", "confirmed"]), would=np.array(would, dtype=bool))
+    vetoes = [veto if isinstance(veto, str) else None for veto in table["veto"].tolist()]
+    scored = list(zip(table["confidence"].tolist(), vetoes, strict=True))
+
+    def grades(under: Settings) -> pd.Series:
+        return pd.Series([grade(score, veto, under.memory) for score, veto in scored], dtype=table["outcome"].dtype)
+
+    logged = table["outcome"].replace({"created": "active", "confirmed": "active"})
+    was, would = grades(against) if against else logged, grades(settings)
+    return table.assign(grade=logged, was_grade=was, would_grade=would, was=was == "active", would=would == "active")
 
 
 def with_statements(view: View, rows: pd.DataFrame) -> pd.DataFrame:
-    """Some rows of `captures` with their `statement` and `reason`. A statement goes when its message does."""
+    """Some rows of `captures` with their `statement`, their `reason` and their memory's `status`.
+
+    A statement goes when its message does.
+    """
     found = view.look_up(
-        """SELECT c.id AS capture, substr(m.text, span_start + 1, span_end - span_start) AS statement, c.reason
+        """SELECT c.id AS capture, substr(m.text, span_start + 1, span_end - span_start) AS statement,
+            coalesce(c.veto, c.reason) AS reason, (SELECT status FROM memories WHERE id = c.memory) AS status
         FROM capture_log c LEFT JOIN messages m ON m.id = c.message
         WHERE c.id IN (SELECT value FROM json_each($ids))""",
         ids=json.dumps(rows["capture"].tolist()),
     )
-    return rows.merge(found, on="capture")
+    return rows.merge(found.assign(reason=found["reason"].map(view.t)), on="capture")
 
 
-def captures_chart(view: View, replayed: pd.DataFrame, threshold: float) -> go.Figure:
-    """The confidence of the statements in `captures`, by what the new threshold does to them."""
+def captures_chart(
+    view: View, replayed: pd.DataFrame, threshold: float, suggestion_threshold: float | None = None
+) -> go.Figure:
+    """The confidence of the statements in `captures`, by what the new thresholds do to them."""
     rows = replayed[replayed["veto"].isna()]
+    suggested = ~rows["was"] & (rows["would_grade"] == "suggested")
+    rest = rows[~suggested]
     chart = style.figure(view.t("Confidence (0 to 1)"), view.t("Statements"), 310)
-    _add_outcomes(view, chart, rows["confidence"], rows["was"], rows["would"], view.t("Captured"), view.t("Rejected"))
+    _add_outcomes(view, chart, rest["confidence"], rest["was"], rest["would"], view.t("Captured"), view.t("Rejected"))
+    _add_histogram(chart, rows.loc[suggested, "confidence"], view.t("Suggested"), style.SERIES[3])
     _mark(view, chart, threshold, view.audit.settings.memory.confidence_threshold)
+    if suggestion_threshold is not None and suggestion_threshold < threshold:
+        style.mark_threshold(chart, suggestion_threshold, f"{suggestion_threshold:.2f}")
     return chart
 
 
-def conflicts(view: View, settings: Settings, limit: int = DECISIONS) -> pd.DataFrame:
+def conflicts(view: View, settings: Settings, limit: int = DECISIONS, against: Settings | None = None) -> pd.DataFrame:
     """Logged pairs of statements, with what `was` done about each and what `would` be."""
     table = view.look_up(
         f"""SELECT at, old, new, same, replaces, old_confidence, new_confidence, imported, protected, announced,
@@ -67,6 +86,11 @@ def conflicts(view: View, settings: Settings, limit: int = DECISIONS) -> pd.Data
         FROM conflict_log c WHERE {in_namespace("c")} AND {in_period("at")} ORDER BY id DESC LIMIT $limit""",
         limit=limit,
     )
+    was = _decisions(table, against) if against else table["was"]
+    return table.assign(was=was, would=_decisions(table, settings))
+
+
+def _decisions(table: pd.DataFrame, settings: Settings) -> pd.Series:
     features = table.loc[:, "same":"announced"].to_numpy()
     would = [
         decide(
@@ -81,7 +105,7 @@ def conflicts(view: View, settings: Settings, limit: int = DECISIONS) -> pd.Data
         )
         for same, replaces, old, new, imported, protected, announced in features.tolist()
     ]
-    return table.assign(would=pd.Series(would, dtype=table["was"].dtype))
+    return pd.Series(would, dtype=table["was"].dtype)
 
 
 def with_pairs(view: View, rows: pd.DataFrame) -> pd.DataFrame:
@@ -106,7 +130,7 @@ def conflicts_chart(view: View, replayed: pd.DataFrame, settings: Settings) -> g
     return chart
 
 
-def injections(view: View, settings: Settings, limit: int = REQUESTS) -> pd.DataFrame:
+def injections(view: View, settings: Settings, limit: int = REQUESTS, against: Settings | None = None) -> pd.DataFrame:
     """Logged requests for a block, with the ids that each `was` given and `would` be, in order.
 
     `gained` and `lost` are the differences, and `relevance` maps each candidate to what the gate compares.
@@ -121,8 +145,9 @@ def injections(view: View, settings: Settings, limit: int = REQUESTS) -> pd.Data
     rows = []
     for logged, cap, hits in zip(table["candidates"], table["max_tokens"], map(json.loads, table["hits"]), strict=True):
         candidates = read_candidates(logged)
-        chosen = select(rank(candidates, settings.recall), settings, None if pd.isna(cap) else int(cap)).chosen
-        was, would = sorted(hits, key=hits.get), [each.candidate.id for each in chosen]
+        max_tokens = None if pd.isna(cap) else int(cap)
+        would = _chosen(candidates, settings, max_tokens)
+        was = _chosen(candidates, against, max_tokens) if against else sorted(hits, key=hits.get)
         gained, lost = [id for id in would if id not in was], [id for id in was if id not in would]
         rows.append((was, would, gained, lost, {each.id: each.relevance for each in candidates}))
     replayed = pd.DataFrame(rows, columns=["was", "would", "gained", "lost", "relevance"])
@@ -156,6 +181,10 @@ def injections_chart(view: View, replayed: pd.DataFrame, gate: float) -> go.Figu
     _add_outcomes(view, chart, rows["relevance"], rows["was"], rows["would"], view.t("Given"), view.t("Left out"))
     _mark(view, chart, gate, view.audit.settings.recall.relevance_gate)
     return chart
+
+
+def _chosen(candidates: Sequence[Candidate], settings: Settings, max_tokens: int | None) -> list[str]:
+    return [each.candidate.id for each in select(rank(candidates, settings.recall), settings, max_tokens).chosen]
 
 
 def _add_outcomes(

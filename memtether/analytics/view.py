@@ -18,7 +18,9 @@ _MINUTE = 60 * SECOND
 
 # SQLite's own answers arrive as text, so a column's name tells its type.
 _TIMES = re.compile(r"at|time|.*_at|(valid|recorded)_(from|to)")
-_INTEGERS = re.compile(r"capture|change|n|rank|returned|(max_)?tokens|store_size|imported|protected|recalls")
+_INTEGERS = re.compile(
+    r"capture|change|n|rank|returned|(max_)?tokens|store_size|imported|protected|announced|(all|free)_bytes|recalls"
+)
 _REALS = re.compile(r"(.*_)?confidence|score|same|replaces|reward|q_.*|.*_ms|row_bytes")
 
 

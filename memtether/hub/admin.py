@@ -214,6 +214,11 @@ class Admin(Injecting):
 
         return restore(Path(path).expanduser(), target, settings.storage.busy_timeout_seconds, erase_again)
 
+    def keep_house(self) -> None:
+        """Do any housekeeping that is due, as it is after a change of settings, without waiting for the worker."""
+        self.principal.require_admin()
+        self._do_chores()
+
     def compact(self) -> int:
         """Do the housekeeping now and give free space back. Returns the bytes saved."""
         self.principal.require_admin()

@@ -56,10 +56,12 @@ def test_replayed_recall_settings_inject_what_the_engine_then_does(hub, view, ch
     assert set(replay.injection_changes(view, rows)["id"]) == set(really) ^ set(rows["was"][0])
 
 
-def test_a_stricter_conflict_threshold_replaces_nothing(demo_view):
+def test_a_stricter_conflict_threshold_replaces_only_what_was_announced(demo_view):
     strict = demo_view.audit.settings.changed({"conflicts.confirm_above": 0.0})
     rows = replay.conflicts(demo_view, strict)
-    assert set(rows.loc[rows["was"] == "supersede", "would"]) == {"queue"}
+    replaced = rows[rows["was"] == "supersede"]
+    assert set(replaced.loc[replaced["announced"] == 0, "would"]) == {"queue"}
+    assert "queue" not in set(replaced.loc[replaced["announced"] == 1, "would"])
     assert replay.with_pairs(demo_view, rows.head(3))["older"].str.len().min() > 0
 
 

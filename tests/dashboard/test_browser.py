@@ -202,11 +202,21 @@ def test_a_conflict_time_travel_and_a_threshold(expired_key, owner, conflict, pa
     go_to(page, "Tuning")
     page.get_by_role("button", name="Keep").first.click()
     expect(page.get_by_text("So far: 1 keep")).to_be_visible()
-    page.get_by_role("slider").press("End")
+    page.get_by_role("slider").first.press("End")
     expect(page.get_by_test_id("stMetric").filter(has_text="Lost")).to_contain_text("1")
     page.get_by_role("button", name="Apply").click()
     expect(page.get_by_text("These are the settings in force")).to_be_visible()
     assert owner.settings.memory.confidence_threshold == 1
+
+
+def test_back_returns_to_the_trial(owner, page):
+    page.goto("/tuning?tune=Recall")
+    page.get_by_role("slider").first.press("Home")
+    expect(page.get_by_role("button", name="Apply")).to_be_visible()
+    go_to(page, "Latency")
+    page.go_back()
+    expect(page.get_by_role("tab", selected=True)).to_have_text("Recall")
+    expect(page.get_by_test_id("stCode")).to_contain_text("relevance_gate: 0.0")
 
 
 def test_stored_markup_renders_nothing_and_fetches_nothing(owner, page):

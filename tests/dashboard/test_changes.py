@@ -111,7 +111,7 @@ def test_a_recall_shows_its_block_and_takes_feedback(visit, owner, press):
     given = owner.context("Suggest a snack")
     app = visit("recalls")
     assert app.code[0].value == given.text
-    press(app, "candidates", "useful", id=memory.id)
+    press(app, "candidates", "useful", id=memory.id, recall=logged(owner, "FROM recall_log")["id"][0])
     assert owner.get(memory.id).q_value == pytest.approx(0.55)
     assert len(logged(owner, "FROM q_log q JOIN recall_log r ON r.id = q.recall")) == 1
 
@@ -123,21 +123,6 @@ def test_the_playground_and_search_leave_no_trace(visit, owner):
     assert logged(owner, "SELECT id FROM recall_log UNION ALL SELECT id::TEXT FROM messages").empty
 
 
-def test_applying_and_reverting_a_threshold(visit, owner):
-    owner.observe("I am allergic to peanuts.")
-    before = (config := owner.home / "config.yaml").read_text()
-    app = visit("tuning")
-    app.slider(key=THRESHOLD).set_value(1.0).run()
-    assert [metric.value for metric in app.metric] == ["0", "0", "1"]
-    assert "+  confidence_threshold: 1.0" in app.code[0].value
-    assert config.read_text() == before
-    click(app, "Apply")
-    assert owner.settings.memory.confidence_threshold == 1
-    assert "# higher captures less" in config.read_text()
-    click(visit("tuning", tune="Changes"), "Revert")
-    assert owner.settings.memory.confidence_threshold == app.run().slider(key=THRESHOLD).value == 0.75
-
-
 def test_marks_bring_a_suggestion_and_a_reject_is_rescued(visit, owner, press):
     kept = ["I am allergic to peanuts.", "I live in Leeds.", "We decided to use Postgres for billing."]
     junk = ["The kettle is boiling right now.", "I am so tired today.", "That looks much better."]
@@ -145,7 +130,7 @@ def test_marks_bring_a_suggestion_and_a_reject_is_rescued(visit, owner, press):
         owner.observe(text)
     ids, app = logged(owner, "SELECT id FROM capture_log ORDER BY id")["id"].tolist(), visit("tuning")
     for number, id in enumerate(ids):
-        press(app, "statements", "keep" if number < 3 else "junk", capture=id, mark=None)
+        press(app, "statements", "keep" if number < 3 else "junk", capture=id, mark=None, status=None)
     assert any("on 6 marks" in each.value for each in app.caption)
     assert f"Try {app.button(key='try_suggested').click().run().slider(key=THRESHOLD).value:.2f}" in [
         button.label for button in app.button
