@@ -7,6 +7,7 @@ from typing import Literal
 import streamlit as st
 
 from memtether.analytics.inbox import in_message
+from memtether.clock import to_micros
 from memtether.errors import MemTetherError
 from memtether.models import MEMORY_TYPES, Memory
 from memtether.text import shorten
@@ -105,9 +106,9 @@ def ticks(name: str) -> set[str]:
 
 
 def _in_period(memories: list[Memory]) -> list[Memory]:
-    since, until = view().since, view().until
-    later = [each for each in memories if since is None or each.valid_from >= since]
-    return [each for each in later if until is None or each.valid_from < until]
+    since, until = (to_micros(moment, hub().settings.zone) for moment in (view().since, view().until))
+    later = [each for each in memories if since is None or to_micros(each.valid_from) >= since]
+    return [each for each in later if until is None or to_micros(each.valid_from) < until]
 
 
 def _status(waiting: int) -> None:
@@ -137,7 +138,7 @@ def _card(waiting: list[Memory]) -> None:
             _editor(memory)
             return
         with st.container(horizontal=True, gap="xsmall"):
-            actions = [
+            actions: list[tuple[str, str, Callable[[], None]]] = [
                 ("A", t("Approve"), _noting(partial(_decide, "approve", [memory.id]))),
                 ("D", t("Dismiss"), _noting(partial(_decide, "dismiss", [memory.id]))),
                 ("S", t("Make standing"), _noting(partial(_decide, "standing", [memory.id]))),

@@ -109,13 +109,15 @@ def remember(
 def observe(text: Text, namespace: Namespace = None, as_json: AsJson = False) -> None:
     """Judge a chat message as capture would, and keep what is worth keeping."""
     with open_hub() as hub:
+        earlier = {each.id for each in hub.suggestions(namespace)}
         kept, paused = hub.observe(text, namespace), hub.settings.extraction.paused
+        suggested = [each for each in hub.suggestions(namespace) if each.id not in earlier]
     if as_json:
         print_json(kept)
     elif paused:
         say("Capture is paused, so nothing was kept. `memtether resume` ends that.")
     else:
-        rows = ((each.id, each.type, each.confidence, each.content) for each in kept)
+        rows = ((each.id, each.type, each.confidence, _marked(each)) for each in kept + suggested)
         print_table(("id", "type", "confidence", "content"), rows, empty="Nothing in it was worth keeping.")
 
 

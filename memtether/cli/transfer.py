@@ -46,10 +46,16 @@ def import_(
     try:
         with open_hub() as hub, _progress_bar("Importing") as advance:
             summary = hub.import_file(path, namespace, day_first=day_first, encoding=encoding, on_progress=advance)
+            waiting = len(hub.suggestions(hub.namespaces()))
     except KeyboardInterrupt:
         errors.print("Interrupted. Whatever was stored is kept; run the same command to carry on.")
         raise typer.Exit(130) from None
-    return print_json(summary) if as_json else _show_summary(source, summary)
+    if as_json:
+        return print_json(summary)
+    _show_summary(source, summary)
+    if waiting:
+        say(f"Suggestions waiting: {waiting:,}. See them with `memtether suggestions`, or leave them to lapse.")
+    return None
 
 
 @imports.callback(invoke_without_command=True)

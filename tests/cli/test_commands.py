@@ -306,6 +306,14 @@ def test_suggestions_are_listed_marked_reviewed_and_taken_back(cli, suggest):
     assert len(cli("suggestions", "--json")) == 2
 
 
+def test_observe_and_import_say_that_something_was_suggested(cli, tmp_path):
+    cli("config", "memory.confidence_threshold", "1")
+    cli("config", "memory.suggestion_threshold", "0")
+    assert "[suggested] Our office is in Leeds" in cli("observe", "Our office is in Leeds")
+    (history := tmp_path / "chat.jsonl").write_text('{"role": "user", "text": "The job queue runs on Redis"}\n')
+    assert "Suggestions waiting: 2" in cli("import", history)
+
+
 def test_standing_is_set_explained_and_cleared_and_doctor_names_what_is_left_out(cli, remember):
     assert cli("remember", "I prefer short answers with no emoji", "--not-standing", "--json")["type"] != "fact"
     id = remember("The kettle is copper")

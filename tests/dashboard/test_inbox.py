@@ -48,6 +48,12 @@ def test_each_key_decides_the_card_and_undo_walks_back(visit, owner, waiting):
     assert statuses(owner, waiting) == ["suggested"] * 3
 
 
+def test_the_dates_in_the_sidebar_narrow_it(visit, waiting):
+    today = waiting[0].valid_from.date().isoformat()
+    for last, shown in (("2001-01-31", False), (today, True)):
+        assert any(each.label == "Approve" for each in visit("inbox", dates=["2001-01-01", last]).button) == shown
+
+
 def test_an_edit_is_approved_and_a_refused_one_stays_open(visit, owner, waiting):
     app = visit("inbox")
     click(app, "Edit")
