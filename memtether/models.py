@@ -218,12 +218,21 @@ class ImportSummary:
 
 
 @dataclass(frozen=True, slots=True)
+class Repeat:
+    """A memory, or a message if `id` is a number, that outlasted an erase. `place` is its line in `still_held_by`."""
+
+    id: str | int
+    place: str
+
+
+@dataclass(frozen=True, slots=True)
 class Erasure:
     """What an erase removed, and each place that may still hold the text."""
 
     memories: int
     messages: int
     still_held_by: list[str]
+    repeats: list[Repeat] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

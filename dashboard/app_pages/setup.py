@@ -6,7 +6,7 @@ from functools import partial
 
 import pandas as pd
 import streamlit as st
-from ui import editing, importing, show
+from ui import importing, leftovers, show
 from ui.context import hub, own_hub, require_permit, t, view
 from ui.tables import table
 
@@ -51,7 +51,7 @@ def undo_import(id: str) -> str:
     if importing.is_running():
         raise Unavailable(t("An import is running. Undo when it has finished."))
     importing.dismiss()
-    return t("The import is undone. Removed: {counts}", counts=editing.counted(hub().undo_import(id)))
+    return t("The import is undone. Removed: {counts}", counts=leftovers.counted(hub().undo_import(id)))
 
 
 def past_imports() -> None:

@@ -40,7 +40,8 @@ def _is_owner() -> bool:
         return False
     # Streamlit has no public way to a visitor's port. Should this one go, everyone is asked for the token.
     run = get_script_run_ctx()
-    socket = run and getattr(get_instance().get_client(run.session_id), "_websocket", None)
+    client = get_instance().get_client(run.session_id) if run else None
+    socket = getattr(client, "_websocket", None)
     return socket is not None and accounts.is_own(tuple(socket.scope["client"]), tuple(socket.scope["server"]))
 
 

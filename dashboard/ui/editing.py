@@ -11,7 +11,7 @@ from memtether import Hub
 from memtether.clock import as_datetime, system_clock
 from memtether.errors import Forbidden, InvalidInput, NotFound, StaleVersion
 from memtether.models import MEMORY_TYPES, Erasure, Memory
-from ui import show
+from ui import leftovers, show
 from ui.context import Names, hub, namespaces, t
 from ui.tables import key_for
 
@@ -103,7 +103,10 @@ def end_input(key: str) -> None:
 
 def typed_time(key: str) -> datetime | None:
     typed = st.session_state[key].strip()
-    return as_datetime(typed, hub().settings.zone) if typed else None
+    try:
+        return as_datetime(typed, hub().settings.zone) if typed else None
+    except InvalidInput as error:
+        raise InvalidInput(t("That is not a time. Write 2026-09-16 or 2026-09-16 14:30.")) from error
 
 
 def erase_button(ids: Sequence[str], place: str) -> None:
@@ -117,18 +120,12 @@ def confirm_erasing(ids: Sequence[object], place: str, about: str, erase: Callab
     def act() -> str:
         erased = erase()
         st.query_params.pop("memory", None)
-        return t("Erased. {counts}", counts=counted(erased))
+        return t("Erased. {counts}", counts=leftovers.counted(erased))
 
     with st.popover(t("Erase"), icon=":material/delete:", key=key_for(f"{place}_erasing", ids), size="small"):
         st.markdown(about, width=300)
         label = t("Erase {n:,} for good", n=len(ids))
         st.button(label, key_for(f"{place}_erase", ids), on_click=show.acting(act), type="primary")
-
-
-def counted(erasure: Erasure) -> str:
-    """What was removed. The next run names each place that may still hold it."""
-    st.session_state["_still_held_by"] = erasure.still_held_by
-    return t("Memories: {memories:,}. Messages: {messages:,}.", memories=erasure.memories, messages=erasure.messages)
 
 
 def _add() -> str:

@@ -12,7 +12,7 @@ from memtether.analytics import View, overview
 from memtether.analytics.labels import LANGUAGES
 from memtether.demo import build_demo, demo_home, is_demo
 from memtether.home import find_home
-from ui import access, show
+from ui import access, leftovers, show
 from ui.context import open_home, own_hub, t, view
 
 ASSETS = Path(__file__).parents[1] / "assets"
@@ -94,12 +94,7 @@ def header(page: st.Page) -> None:
         if is_demo(view().audit.home):
             st.badge(t("Demo: a fictional person"), icon=":material/science:", color="gray")
     show.outcome()
-    places = st.session_state.pop("_still_held_by", ())
-    for place in places:
-        st.warning(t("The erased text may still be here: {place}", place=show.plain(place)), icon=":material/warning:")
-    if places:
-        label, tab = t("Find a message by its words or its number, and erase it"), {"layout": t("Messages")}
-        st.page_link("app_pages/memories.py", label=label, icon=":material/search:", query_params=tab)
+    leftovers.draw()
 
 
 def show_demo() -> None:

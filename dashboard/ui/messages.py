@@ -37,7 +37,7 @@ def listed(text: str) -> None:
 
 def forgotten(found: Forgotten) -> None:
     rows = [("memory", each.id, each.content, each.namespace) for each in found.memories]
-    rows += [("message", each.id, each.text, each.namespace) for each in found.messages]
+    rows += [("message", str(each.id), each.text, each.namespace) for each in found.messages]
     if not rows:
         show.empty(t("Nothing waits to be erased"), t("What you tell a client to forget is listed here."))
         return

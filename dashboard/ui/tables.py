@@ -158,7 +158,7 @@ def _fact(name: str, value: Any) -> str:
         return f"{_label(name)} {show.when(value)}"
     if isinstance(value, int | float):
         return f"{_label(name)} {value:.2f}" if isinstance(value, float) else f"{_label(name)} {value:,}"
-    return str(value)
+    return t(value) if name == "reason" else str(value)
 
 
 def _cells(name: str, values: pd.Series) -> pd.Series:

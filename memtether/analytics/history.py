@@ -108,7 +108,7 @@ def versions_chart(view: View, id: str, point: tuple[datetime, datetime] | None 
         line = {"color": style.WARM, "width": 1, "dash": "dot"}
         chart.add_shape(type="line", x0=marked[0], x1=marked[0], y0=bottom, y1=top, line=line)
     chart.update_layout(xaxis_range=[left, right], yaxis_range=[bottom, top], yaxis_showgrid=False)
-    chart.update_layout(legend_xref="container", legend_itemclick=False, legend_itemdoubleclick=False)
+    chart.update_layout(legend_itemclick=False, legend_itemdoubleclick=False)
     return style.as_dates(view, style.as_dates(view, chart, "xaxis"), "yaxis")
 
 

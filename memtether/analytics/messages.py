@@ -17,3 +17,8 @@ def listing(view: View, text: str = "", limit: int = 100, skip: int = 0) -> pd.D
 def matching_ids(view: View, text: str = "") -> list[int]:
     """The id of every message that `listing` would page through."""
     return view.scan(f"SELECT id {_MATCHING}", text=text)["id"].tolist()
+
+
+def text_of(view: View, id: int) -> str | None:
+    """What a message says, whatever the view's filter, or None if it is not kept."""
+    return next(iter(view.look_up("SELECT text FROM messages WHERE id = $id", id=id)["text"]), None)

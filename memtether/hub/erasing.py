@@ -10,7 +10,7 @@ from memtether.hub import checks, disputes
 from memtether.hub.engine import CACHE
 from memtether.hub.eraser import Eraser, Text, clean_own_backups
 from memtether.hub.resolving import Resolving
-from memtether.models import UNBELIEVED, Erasure, Forgotten
+from memtether.models import UNBELIEVED, Erasure, Forgotten, Repeat
 from memtether.store import Connection, Row, erasure, erasure_log, forgetting, memories, registry, sql, upkeep
 from memtether.store.database import explained
 from memtether.store.migrate import BACKUP_NOTE, BACKUPS
@@ -37,10 +37,11 @@ class Erasing(Resolving):
             repeats = eraser.repeating("memories", wordings)
             ids.update(row["id"] for row in repeats if row["status"] in UNBELIEVED and self._may_change(row))
             texts = self._destroy(db, list(ids), list(said))
-            held = self._repeats(eraser, wordings)
+            left = self._repeats(eraser, wordings)
+        held = _places(left)
         if any(row["id"] not in said for row in sources):
             held.append("A message of another person's that stated it. They or the home's owner can erase that.")
-        return Erasure(len(ids), len(said), held + self._clear_files(texts))
+        return Erasure(len(ids), len(said), held + self._clear_files(texts), left)
 
     def erase_messages(self, id: int | Sequence[int]) -> Erasure:
         """Destroy a message, or several, with what was only suggested from them or has been forgotten.
@@ -61,8 +62,8 @@ class Erasing(Resolving):
             ids = [row["id"] for row in only_here if row["status"] in UNBELIEVED or row["forgotten_at"]]
             stated = [memories.get(db, each) for each in forgetting.stated_by(db, said) if each not in ids]
             texts = self._destroy(db, ids, said)
-        held = [_memory_named(row, "came from") for row in stated if row and self._may_see(row)]
-        return Erasure(len(ids), len(said), held + self._clear_files(texts))
+        left = [_memory_named(row, "came from") for row in stated if row and self._may_see(row)]
+        return Erasure(len(ids), len(said), _places(left) + self._clear_files(texts), left)
 
     def forgotten(self, namespace: str | None = None) -> Forgotten:
         """What users have asked to have forgotten and nobody has erased, latest first, in one namespace or in all."""
@@ -127,7 +128,7 @@ class Erasing(Resolving):
             texts = self._destroy(writer.db, ids, said, self._eraser(writer.db).place_mark(namespace, conversation))
         return Erasure(len(ids), len(said), self._clear_files(texts))
 
-    def _repeats(self, eraser: Eraser, texts: Sequence[Text]) -> list[str]:
+    def _repeats(self, eraser: Eraser, texts: Sequence[Text]) -> list[Repeat]:
         """What still says an erased text, and was not the caller's to destroy unasked."""
         places = []
         for _, text in texts:
@@ -135,9 +136,7 @@ class Erasing(Resolving):
                 _memory_named(row, "repeats") for row in eraser.mentioning("memories", text) if self._may_see(row)
             ]
             places += [_message_named(row) for row in eraser.mentioning("messages", text) if self._may_erase(row)]
-        places = list(dict.fromkeys(places))
-        more = len(places) - _REPEATS_NAMED
-        return places[:_REPEATS_NAMED] + ([f"{more} more that repeat it. Search for its words."] if more > 0 else [])
+        return list(dict.fromkeys(places))
 
     def _destroy(self, db: Connection, ids: Sequence[str], said: Sequence[int], *places: str) -> list[Text]:
         """Delete for good: the same words are not captured again, and no restore brings them back."""
@@ -184,10 +183,17 @@ def _message_ids(id: int | Sequence[int]) -> list[int]:
     return list(dict.fromkeys(checks.count(each, "A message's id", 0, 2**62) for each in ids))
 
 
-def _memory_named(row: Row, relation: str) -> str:
-    return f"The memory {row['id']}, which {relation} it. Erase that too."
+def _places(repeats: list[Repeat]) -> list[str]:
+    named = [repeat.place for repeat in repeats[:_REPEATS_NAMED]]
+    more = len(repeats) - len(named)
+    return named + ([f"{more} more that repeat it. Search for its words."] if more else [])
 
 
-def _message_named(row: Row) -> str:
+def _memory_named(row: Row, relation: str) -> Repeat:
+    return Repeat(row["id"], f"The memory {row['id']}, which {relation} it. Erase that too.")
+
+
+def _message_named(row: Row) -> Repeat:
+    id = row["id"]
     place = f"in the conversation {shorten(row['conversation'], 60)!r} of the namespace {row['namespace']!r}"
-    return f"The message {row['id']} {place}, which repeats it. `memtether erase --message {row['id']}` erases it."
+    return Repeat(id, f"The message {id} {place}, which repeats it. `memtether erase --message {id}` erases it.")

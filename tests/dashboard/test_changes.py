@@ -329,3 +329,14 @@ def test_a_file_that_reads_two_ways_offers_the_choice(visit, owner):
     assert [each.value for each in app.text] == ["2025-04-03", "2025-03-04"]
     finish_import(app, "Day first")
     assert owner.memories()[0].valid_from.month == 4
+
+
+def test_a_message_that_repeats_an_erased_memory_is_shown_and_can_be_erased(visit, owner):
+    memory = owner.remember("I am allergic to peanuts.")
+    owner.observe("Could you translate 'I am allergic to peanuts' into Thai?", namespace="work")
+    app = visit("memories", memory=memory.id)
+    click(app, "Erase 1 for good")
+    assert app.text[0].value.endswith("into Thai?")
+    click(app, "Erase this message")
+    assert logged(owner, "FROM messages").empty
+    assert not app.warning
