@@ -14,6 +14,7 @@ from memtether.home import KEY_FILE, find_home
 from memtether.hub import checks
 from memtether.hub.base import Namespaces
 from memtether.hub.eraser import Eraser
+from memtether.hub.forgetting import Forgetter
 from memtether.hub.injecting import Injecting
 from memtether.models import Health, Projection
 from memtether.privacy import Guard
@@ -21,6 +22,8 @@ from memtether.store import Connection, erasure_log, messages, migrate, registry
 from memtether.store.database import explained
 from memtether.store.erasure import Living
 from memtether.store.restoring import restore
+from memtether.store.versions import Writer
+from memtether.text import search_text
 
 _STALE_QUEUE = DAY // 24
 _CLOCK_TOLERANCE = DAY // 288
@@ -203,14 +206,20 @@ class Admin(Injecting):
     def restore_backup(path: str | os.PathLike[str], home: str | os.PathLike[str] | None = None) -> Path | None:
         """Replace a home's database with a backup, in use or damaged, and return where its former contents went.
 
-        What has been erased since the backup stays erased.
+        What has been erased since the backup stays erased, and what has been forgotten stays forgotten.
         """
         folder = find_home(home)
         settings = ConfigFile(folder).settings
         target, guard = database_path(folder, settings), Guard(settings.privacy, folder / KEY_FILE)
 
         def erase_again(db: Connection, living: Living | None) -> bool:
-            return Eraser(db, guard.masked).catch_up(erasure_log.read(target), living)
+            eraser = Eraser(db, guard.masked)
+            erased = eraser.catch_up(erasure_log.read(target), living)
+            if living:
+                now = int(sql.meta(db, "recorded_at") or 0)
+                writer = Writer(db, now, "restore", False, lambda text: search_text(guard.masked(text)))
+                Forgetter(writer, eraser, owns_memory=bool, owns_message=lambda row: not living.has(row)).again(living)
+            return erased
 
         return restore(Path(path).expanduser(), target, settings.storage.busy_timeout_seconds, erase_again)
 

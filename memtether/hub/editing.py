@@ -18,6 +18,7 @@ from memtether.hub.reading import Reading
 from memtether.hub.resealing import attributes_of, reseal_memory
 from memtether.hub.settling import Draft, Settled, Settlement
 from memtether.models import UNBELIEVED, Memory
+from memtether.privacy.discretion import off_the_record
 from memtether.recall.usage import moved
 from memtether.store import Connection, Row, conflicts, erasure, memories, sql, timeline, versions
 from memtether.store.versions import Writer
@@ -57,7 +58,7 @@ class Editing(Reading):
             start = now
         if end is not None and end <= start:
             raise InvalidInput("valid_to must be after valid_from, which is now unless you give it.")
-        stored, fields = self._engine.guard.admit(checks.content(content), checks.attributes(attributes or {}))
+        stored, fields = self._engine.guard.admit(self._on_record(content), checks.attributes(attributes or {}))
         named = None if type is None else checks.memory_type(type)
         (traits,) = self._engine.extractor.describe([stored])
         draft = Draft(
@@ -247,6 +248,12 @@ class Editing(Reading):
     def _tombstone(self, namespace: str, stored: str) -> str:
         return self._engine.digest(*tombstone_parts(namespace, stored))
 
+    def _on_record(self, content: str) -> str:
+        content = checks.content(content)
+        if self.principal.model and off_the_record(content):
+            raise Forbidden("The user said this off the record, so it is not stored.")
+        return content
+
     def _unbury(self, writer: Writer, namespace: str, stored: str) -> None:
         tombstone = self._tombstone(namespace, stored)
         if self.principal.model and erasure.is_buried(writer.db, tombstone):
@@ -256,7 +263,7 @@ class Editing(Reading):
     def _wording(self, writer: Writer, row: Row, content: str) -> str:
         """A memory's new content in its stored form, in which the values of its secret attributes stay sealed."""
         guard = self._engine.guard
-        stored = guard.seal(guard.admit(checks.content(content))[0], attributes_of(row))[0]
+        stored = guard.seal(guard.admit(self._on_record(content))[0], attributes_of(row))[0]
         self._unbury(writer, row["namespace"], stored)
         return stored
 

@@ -105,7 +105,7 @@ class Eraser:
 
     def _worded_alike(self, buried: set[str], living: Living) -> set[str]:
         """The memories in erased words that only the copy has, as it may once a restore has replaced them."""
-        gone = erasure.living(self.db).memories - living.memories if buried else set()
+        gone = erasure.memory_ids(self.db) - living.memories if buried else set()
         wordings = erasure.wordings(self.db, list(gone))
         return {row["id"] for row in wordings if self.tombstone(row["namespace"], row["text"]) in buried}
 

@@ -8,6 +8,7 @@ from memtether.hub import disputes
 from memtether.hub.eraser import Eraser
 from memtether.models import Hit
 from memtether.store import Row, conflicts, erasure, forgetting, memories, messages, timeline, upkeep, versions
+from memtether.store.erasure import Living
 from memtether.store.versions import Writer
 
 _SURE = 0.8  # the relevance at which a memory that shares no word with a subject is taken to be it
@@ -48,6 +49,14 @@ class Forgetter:
         ids += [row["id"] for row in earlier if fit(subject, row["content"])]
         said = [row for row in recent if self.owns_message(row) and is_named(subject, row["text"])]
         self._forget(ids, [row["id"] for row in said])
+
+    def again(self, living: Living) -> None:
+        """Forget in a backup that is being restored what has been forgotten since."""
+        db = self.writer.db
+        said = [id for id, row in messages.by_ids(db, living.forgotten_messages).items() if living.has(row)]
+        rows = filter(None, (memories.get(db, id) for id in living.forgotten_memories))
+        ids = [row["id"] for row in rows if row["forgotten_at"] is None]
+        self._forget([*ids, *filter(self._is_suggested, erasure.unbelieved_from(db, said))], said)
 
     def _forget(self, ids: list[str], said: list[int]) -> None:
         db, now = self.writer.db, self.writer.now

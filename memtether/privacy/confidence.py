@@ -35,6 +35,7 @@ _PLAIN_REQUEST = re.compile(
             r"(?:^|(?<=[,.:;!?(\[*—–，。-]))[ ]?(?:(?:and|but|so|ok|okay|btw|also|well|now|just|strictly|totally|"
             rf"completely|speaking|please|pls) ){{0,4}}{_IN_CONFIDENCE}(?= ?(?:\W\W|[^\w -]|$)|"
             r" (?:i|my|we|our|the|he|she|they|it|this|here|but|please|though|tho|ok|for)\b| [^\0-\x7f])",
+            r"\A\W*off the record ",
             rf"\b(?:(?:keep|say|saying|telling you|tell you)(?: {_THIS}| something)?|{_THIS}(?:'s| is| stays?| was))"
             rf" (?:all |just |strictly |totally |completely )?{_IN_CONFIDENCE}",
             rf"\b{_IN_CONFIDENCE}(?: please| pls| btw| though)?[.!) ]*\Z(?<!us)(?<!us.)",
@@ -56,12 +57,17 @@ _REQUEST_ZH = re.compile(
 )
 _FILLER_ZH = re.compile(r"[你您请請就也都可先但是呢啊的]|千万|麻烦|不过|所以|最好|希望")
 _THE_MESSAGE_ZH = re.compile(rf"{_THIS_ZH}|.*(?:以[下上]|[下上]面|接下来|[刚剛][才刚剛]|我[说說]|[这這][句段]).*")
+_REFUSAL = re.compile(f"{_DO_NOT}|{_DO_NOT_ZH}|forget", re.I)
 _OWN_LAPSE = re.compile(r"(?:\b(?:i|we|they|people)(?: \w+ly| just| still| can| even)? |我们?)$", re.I)
 _ABOUT_THE_WRITER = re.compile(r"\b(?:i|my|me)\b|我(?![们們])", re.I)
 _TO_BE_KEPT = re.compile(
     r"\W*(?:(?:please|and|also) |[请請另外]{1,2})?(?:remember|note|rule|keep in mind|from now on"
     r"|[记記][住一]|注意|规[则定范]|以后|今后)",
     re.I,
+)
+# "When I press cancel, don't save it" says what a program should do.
+_CONDITION = re.compile(
+    r"(?:\b(?:if|when(?:ever)?|unless|once|until)\b|如果|时候|[的败功出消]时)[^.!?。！？\n]*$", re.I
 )
 _LOOK_BACK = 200
 
@@ -75,7 +81,9 @@ def asks_for_confidence(text: str) -> bool:
     ):
         for request in pattern.finditer(said):
             before = said[max(0, request.start() - _LOOK_BACK) : request.start()]
-            if not _OWN_LAPSE.search(before) and (not is_about_the_message or is_about_the_message(request, before)):
+            if _OWN_LAPSE.search(before) and _REFUSAL.match(request[0]):
+                continue
+            if not is_about_the_message or (is_about_the_message(request, before) and not _CONDITION.search(before)):
                 return True
     return False
 

@@ -3,7 +3,9 @@
 import re
 
 _TAG = re.compile(r"(?<!`)<private\s*+>|<private\s*+>(?!`)|(</private\s*+>)", re.I)
-_CUE = re.compile(r"remember|memor|record|between|save|store|keep|note|log|forget|write|not for|[记記存]|[没沒][说說]")
+_CUE = re.compile(
+    r"remember|memor|record|between|save|store|keep|note|log|forget|write|not for|[记記存]|私下|[没沒][说說]"
+)
 
 
 def without_private_spans(text: str) -> str:

@@ -7,15 +7,14 @@ _MAX_CHARS = 300
 _MEMORY = r"(?:your |the |my )?memor(?:y|ies)"
 _WHAT_I_SAID = r"(?:what|everything|anything|all) (?:i(?:'ve| have)? (?:just )?(?:said|told you|mentioned)|you know)"
 _POLITE = (
-    r"(?:(?:ok(?:ay)?|oh|oops|wait|no|hey|actually|also|and|now|sorry|please|pls|just|you can"
+    r"(?:(?:ok(?:ay)?|oh|oops|nvm|never ?mind|hmm|wait|no|hey|actually|also|and|now|sorry|please|pls|just|you can"
     r"|(?:can|could|would|will) you|i(?: want| need|'d like| would like) you to)[,.!]? )*"
 )
 _POLITE_ZH = r"(?:(?:好的?|算了|对了|哦|另外|请你?|麻烦你?|帮我|你可以|能不能|可以)[，, ]?)*"
 _MEMORY_ZH = r"(?:记忆|記憶)"
 _DELETE_ZH = r"(?:删除|删掉|删了|清除|抹掉|刪除|刪掉)"
-_JUST_SAID_ZH = (
-    r"(?P<subject>我?[刚剛][才刚剛]?(?:[说說]的)?(?:[这那這][个条句個條]?)?[话話事]?|[这那這][个条句個條][话話]?)"
-)
+_JUST_SAID_ZH = r"(?P<subject>我?[刚剛][才刚剛]?(?:[说說]?的)?(?:[这那這][个条句件個條]?)?[话話事]?"
+    r"|[这那這][个条句件個條][话話事]?)"
 _REQUESTS = [
     re.compile(form, re.IGNORECASE)
     for form in (
@@ -24,19 +23,24 @@ _REQUESTS = [
         rf"{_POLITE}(?:delete|erase|remove|wipe) {_MEMORY} (?:of|about|that) (?P<subject>.+)",
         rf"{_POLITE}(?:delete|erase|remove) (?P<subject>that|this) memory",
         rf"{_POLITE}(?:do not|don'?t) (?:remember|memori[sz]e) (?P<subject>that|what i (?:just )?said)",
-        rf"{_POLITE_ZH}{_JUST_SAID_ZH}[，, ]?(?:忘掉|忘了吧|(?:别|別|不要|不用)[记記][住下]?了?)",
+        rf"{_POLITE}(?:do not|don'?t) (?:save|store|record|keep) (?P<subject>{_WHAT_I_SAID})",
+        rf"{_POLITE}(?:keep )?(?P<subject>that|{_WHAT_I_SAID})(?:'s| is| was| stays)? (?:off the record|between us)",
+        rf"{_POLITE}(?:delete|erase) (?P<subject>{_WHAT_I_SAID}(?: about .+)?)",
+        rf"{_POLITE}pretend i (?:never said|didn'?t say) (?P<subject>that)",
+        rf"{_POLITE_ZH}{_JUST_SAID_ZH}[，, ]?(?:忘掉|忘了吧|(?:别|別|不要|不用)[记記][住下录錄]?了?)",
+        rf"{_POLITE_ZH}忘了(?=我?[刚剛]){_JUST_SAID_ZH}",
         rf"{_POLITE_ZH}就?[当當]我[没沒][说說][过過]?(?P<subject>)",
         # A bare 忘了 or 忘记 opens "I forgot to…" as often as it opens a request.
         rf"{_POLITE_ZH}(?:忘掉(?!了)|(?<=[请烦我以])(?<!^我)忘[记記](?!了))(?P<subject>.*)",
         rf"{_POLITE_ZH}忘[记記](?=我?[刚剛]|关于|關於)(?P<subject>.*)",
         rf"{_POLITE_ZH}忘[记記了](?P<subject>[我刚].+)吧",
-        rf"{_POLITE_ZH}把(?P<subject>.+?)(?:给|都)?(?:忘掉|忘了吧|从{_MEMORY_ZH}[里中]{_DELETE_ZH})",
+        rf"{_POLITE_ZH}把(?P<subject>.+?)(?:给|都)?(?:忘掉|忘了吧|(?<=[说說]的)忘了|从{_MEMORY_ZH}[里中]{_DELETE_ZH})",
         rf"{_POLITE_ZH}把(?P<subject>.+?)的?{_MEMORY_ZH}{_DELETE_ZH}",
         rf"{_POLITE_ZH}{_DELETE_ZH}(?P<subject>.+?)的?{_MEMORY_ZH}",
     )
 ]
 _CLOSING = re.compile(
-    r"(?:,? (?:please|thanks|thank you)|[，,]?谢谢|好吗|吗)?"
+    r"(?:,? (?:please|pls|plz|thanks|thx|thank you)|[，,]?谢谢|好吗|吗)?"
     r"(?:[,.，。] ?(?:(?:it|that)(?: was|'s| is) (?:just |too )?(?:a joke|private|personal|confidential)"
     r"|(?:i was )?(?:just )?(?:joking|kidding)|i (?:shouldn'?t have|didn'?t mean to) (?:said?|say|t[eo]l[ld]|shared?)"
     r"(?: you)?(?: that| it)?|我?开玩笑的|[这那]是我?的?隐私|我?不该说的?))?"
@@ -44,9 +48,9 @@ _CLOSING = re.compile(
     re.IGNORECASE,
 )
 _LAST_THING = re.compile(
-    rf"that|this|that last (?:one|bit|part|thing|message)|{_WHAT_I_SAID}"
+    rf"(?:about )?that|this|that last (?:one|bit|part|thing|message)|{_WHAT_I_SAID}"
     r"|(?:that )?i (?:just |ever )?(?:said|mentioned) (?:that|it)|(?:my|the) last (?:message|thing(?: i said)?)"
-    r"|我?(?:[刚剛][才刚剛]?)?(?:[说說]的)?(?:[这那這][个条句個條]?)?[话話事]?",
+    r"|我?(?:[刚剛][才刚剛]?)?(?:[说說]?的)?(?:[这那這][个条句件個條]?)?[话話事]?",
     re.IGNORECASE,
 )
 _AROUND_SUBJECT = re.compile(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from memtether.store.forgetting import MESSAGE_COLUMNS
+from memtether.store.forgetting import MESSAGE_COLUMNS, forgotten_memories
 from memtether.store.sql import EACH, Connection, Row, as_list, column, meta, one, quoted, rows
 
 _SAID = f"(SELECT {MESSAGE_COLUMNS} FROM messages UNION ALL SELECT {MESSAGE_COLUMNS} FROM forgotten_messages)"
@@ -20,6 +20,8 @@ class Living(NamedTuple):
     messages: set[tuple[int, int]]  # an id can be given again after a restore, so each has its time
     tombstones: set[str]
     salt: str | None
+    forgotten_memories: list[str]
+    forgotten_messages: list[int]
 
     def has(self, message: Row) -> bool:
         return (message["id"], message["created_at"]) in self.messages
@@ -59,7 +61,12 @@ def every_message(db: Connection) -> Iterator[Row]:
 
 def living(db: Connection) -> Living:
     messages = {(id, created_at) for id, created_at in db.execute(f"SELECT id, created_at FROM {_SAID}")}
-    return Living(set(column(db, "SELECT id FROM memories")), messages, tombstones(db), meta(db, "salt"))
+    forgotten = [row["id"] for row in forgotten_memories(db, None)], column(db, "SELECT id FROM forgotten_messages")
+    return Living(memory_ids(db), messages, tombstones(db), meta(db, "salt"), *forgotten)
+
+
+def memory_ids(db: Connection) -> set[str]:
+    return set(column(db, "SELECT id FROM memories"))
 
 
 def source_messages(db: Connection, memories: Sequence[str]) -> list[int]:

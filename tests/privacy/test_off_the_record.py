@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from memtether import Hub
-from memtether.errors import InvalidInput
+from memtether.errors import Forbidden, InvalidInput
 from memtether.privacy import WITHHELD, storable
 
 UNSAID = [
@@ -30,6 +30,9 @@ UNSAID = [
         "Between you and me, the demo was faked",
         "Remember that I like tea. Don't save this: I'm job hunting",
         "keep this out of your memory, but the round fell through",
+        "Off the record Dana is quitting",
+        "Can I tell you something off the record? I hate my boss",
+        "私下说一句，我要离职了",
         "我在找工作，不用记",
         "公司下个月裁员，这个不要记录",
         "下面这段别保存：我和老板吵架了",
@@ -60,6 +63,9 @@ def test_a_request_withholds_the_message(text):
         "The work is split between us and the agency",
         "Explain this:\n```\n# don't save this\n```",
         "Wrap it in a `<private>` tag",
+        "when I click cancel, don't save it",
+        "if validation fails don't save that",
+        "我点取消的时候不要保存",
         "密码不要存明文",
         "记住，用户的手机号不要记录。",
         "日志里的身份证号不要保存",
@@ -100,6 +106,11 @@ def test_it_is_never_written_through_any_door(keyword_hub, home, holders, text):
 def test_recall_goes_on_for_a_message_off_the_record(keyword_hub):
     keyword_hub.remember("The parrot likes millet", pinned=True)
     assert keyword_hub.turn("Off the record, does the parrot like millet?", key="1").hits
+
+
+def test_a_model_cannot_store_it_either(keyword_hub):
+    with pytest.raises(Forbidden, match="off the record"):
+        keyword_hub.as_client("agent").remember(UNSAID[1])
 
 
 def test_a_statement_loses_its_private_spans(keyword_hub, holders):

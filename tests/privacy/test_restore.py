@@ -109,3 +109,14 @@ def test_a_backup_that_cannot_be_cleaned_is_named(keyword_hub, home, backup):
     (home / "backups").mkdir()
     (damaged := home / "backups" / "memory-before-restore-abcdef.db").write_bytes(b"not a database" * 1000)
     assert f"{damaged}, which could not be cleaned" in str(keyword_hub.erase_namespace("pets").still_held_by)
+
+
+def test_forgotten_stays_forgotten_through_a_restore(keyword_hub, home, backup):
+    keyword_hub.observe("forget that", "pets", conversation="chat")
+    forgotten = keyword_hub.forgotten()
+    Hub.restore_backup(backup, home)
+    model = keyword_hub.as_client()
+    assert "Quetzalcoatl" not in str([model.search("parrot", "pets"), model.search_messages("parrot", "pets")])
+    assert "Quetzalcoatl" not in keyword_hub.replay(["1"], "pets")[0].text
+    assert keyword_hub.forgotten().messages == forgotten.messages
+    assert [memory.id for memory in keyword_hub.forgotten().memories] == [forgotten.memories[0].id]
