@@ -85,9 +85,9 @@ def _first_sightings(text: str) -> Iterator[Span]:
         yield from _vendor_keys(word)
     yield from placed_credentials(text, lowered)
     if places := [cue.span() for cue in _WORD_CUES.finditer(lowered)]:
-        from memtether.privacy import passwords, tables
+        from memtether.privacy import tables, wording
 
-        yield from passwords.worded_credentials(text, places)
+        yield from wording.worded_credentials(text, places)
         yield from tables.tabled_credentials(text)
     if "aws" in lowered or "akia" in lowered:
         yield from (found.span() for found in _AWS_SECRET.finditer(text) if looks_random(found[0]))

@@ -1,4 +1,4 @@
-"""Credentials that only the words around them give away: `DB_PASSWORD=...`, "my password is ...", `密码是...`."""
+"""Credentials that their label gives away: `DB_PASSWORD=...`, "my password is ...", `密码是...`."""
 
 import re
 from collections.abc import Iterator
@@ -12,18 +12,17 @@ from memtether.privacy.values import (
     is_ordinary,
     is_placeholder,
     looks_made_up,
-    looks_random,
-    looks_strong,
 )
 from memtether.text import STOP_WORDS
 
 _CODE_LABEL = (
     r"(?<![a-z])(?:pin(?: code| number|码)?|cv[vc]|otp"
-    r"|(?:door|gate|alarm|safe|lock|access|security|backup|recovery|verification|2fa) code)|验证码|安全码|门禁码|提取码"
+    r"|(?:door|gate|alarm|safe|lock|access|security|backup|recovery|verification|2fa) code"
+    r"|code(?= (?:for|to) (?:the|my|our) (?:door|gate|alarm|safe|lock)))|验证码|安全码|门禁码|提取码"
 )
 _CODE_SHAPES = {"cvv": r"\d{3,4}", "cvc": r"\d{3,4}", "提取码": r"\w{4}"}
 _WORDS_LABEL = r"(?:seed|recovery|secret|backup) (?:phrase|words)|mnemonic|助记词"
-_LABEL = re.compile(
+LABEL = re.compile(
     rf"(?:(?P<password>{PASSWORD_LABEL}|{_WORDS_LABEL})|(?P<code>{_CODE_LABEL})|(?P<key>{KEY_LABEL})|key)"
     r"(?!(?<=[a-z])[a-z])",
     re.I,
@@ -33,11 +32,11 @@ _VALUE = re.compile(
         (?P<sign>=>|->|:=|=(?!=)|:(?!:)|[：＝→]|[-–—](?=[ ]))(?:\*\*(?=[ ]))?
        |(?:[ ](?:for|of|to|on|at|i)(?:[ ][\w.@'-]{1,40}){1,5}?)?
         (?P<verb>(?:[ ](?:is|was|are[ ]both|(?:should|will|would)[ ]be|(?:has[ ]been[ ])?(?:changed|set|reset)[ ]to)
-                |'s|(?:[ ][\w-]{1,20}){0,6}?,?[ ]mine[ ]is)
+                |'s|,?[ ]which[ ]is|(?:[ ][\w-]{1,20}){0,6}?,?[ ]mine[ ]is)
             (?:[ ](?:now|still|just|actually|(?:set|changed|reset)[ ]to))?(?::|(?=\s))
           |[ ]?(?:已经?|现在|就|还|也|都|默认|应该|统一|我)?
-            (?:是|[为為]|(?:改|换|设|设置|修改|重置)[成为]了?|给你|如下)[:：]?)
-       |[ ](?:for|of|to|on)(?:[ ][\w.@'-]{1,40}){1,4}?(?P<colon>:)(?=\s)
+            (?:是|[为為]|(?:刚刚?|已经?|又|给)?(?:改|换|设|设置|修改|重置)[成为]了?|给你|如下)[:：]?)
+       |[ ](?:for|of|to|on)(?:[ ][\w.@'-]{1,40}){1,4}?(?P<colon>:|[ ](?:→|->|=))(?=\s)
        |(?P<link>(?:[ ](?:for|of|on)(?:[ ][\w.@'-]{1,40}){1,4}?)?[ ](?:to|as))(?=[ ])|[ ]?[用填]
        |)
        (?P<below>[ \t]{0,20}+(?:\r?\n){1,2}(?=[ \t]{0,20}+[!-~]{1,200}+[ \t]{0,20}+(?:[\r\n]|$)))?[ \t\u3000]{0,20}+
@@ -47,10 +46,12 @@ _VALUE = re.compile(
          |(?P<han>[\u4e00-\u9fff]{2,12}+[!-~]{0,20}+)(?=[，。！\s]|$))""",
     re.I | re.X,
 )
-_CLOSING = ".,;:?)}]"
+CLOSING = ".,;:?)}]"
 _CONJUNCTION = r"(?:and|but|so|if|btw|because|which|for|please|can|could)\b"
 _CLAUSE_END = re.compile(rf"[ \t]*+(?:$|[^\w \t]|{_CONJUNCTION})", re.ASCII)
 _PHRASE = re.compile(rf"(?: (?!{_CONJUNCTION})[\w!@#$%&*'-]{{1,24}}+){{1,23}}+(?={_CLAUSE_END.pattern})", re.ASCII)
+_REST_OF_LINE = re.compile(r"(?: [A-Za-z\d]{1,24}+){1,7}+(?=[\r\n]|$)")
+_CODE = re.compile(r"[A-Za-z_]+(?:\.\w+)+|pass(?:word)?|await|(?:Get|Read|ConvertTo)-\w+")
 _AFTER_A_WORD = re.compile(r" (?:on|now|in|at|as|with|here|there|i|it|too|though|again|lol|thanks?)\b", re.I)
 _SETTING = re.compile(r"\b(?:(?:re)?set|chang(?:ed?|ing)|updated?|rotated?)(?: [\w'-]+){0,3} $", re.I)
 _ACCOUNT_BEFORE = re.compile(
@@ -64,53 +65,11 @@ _TALK_ZH = re.compile(
     "|什么|多少|随机|默认|一样|敏感|字段|类型|数字|字母|规则|长度|隐私|哈希|问题"
 )
 _LONGEST_PHRASE = 8
-
-_SIGNING_IN = re.compile(
-    r"log(?:ged|ging)?[ -]?(?:in|on)|sign[ -]?in|cred(?:ential)?s|account|user(?:name)?|\bpass\b|sudo|ssh|rdp|vpn"
-    r"|wi-?fi|\b(?:root|admin(?:istrator)?)\b|[账帐賬][号户號]|用户|登[录陆錄不入进]|测试号|后台|控制台",
-    re.I,
-)
-_PAIR = re.compile(
-    r"(?<![\w./:@-])(?P<user>[A-Za-z][\w.@+-]{1,60}+|\d{6,20}+(?:@[\w.]{1,40}+)?)"
-    r"(?: ?/ ?|:|(?<=root) |(?<=admin) | and (?=\S{0,40}\d))"
-    r"(?P<value>[!#-&(-.0-_a-~]{4,100}+)(?!/)",
-    re.ASCII,
-)
-_PAIR_NAMED = re.compile(
-    r"(?:cred(?:ential)?s|login|pass(?:word)?|pwd?|密[码碼]|[账帐][号密])(?: (?:for|to)(?: \w+){1,3})?"
-    r"(?: is| are|[:：]|都?[是为][:：]?|(?<=[码密])) ?$",
-    re.I,
-)
-_USUAL_USER = re.compile(r"root|admin|administrator|sa|guest", re.I)
-_TOKEN = re.compile(r"[!#-&(-+\--9<-_a-~]++")
-_GIVES_A_VALUE = re.compile(
-    r"(?:\b(?:it'?s|(?:it|now|that) is|it to|tried|typed)|[就在]是|[改换]成了?) ?[\"'`]?$", re.I
-)
-# After these words comes a place, a product or a person.
-_NAMES_A_THING = re.compile(
-    r"(?:\b(?:on|in|for|of|from|by|at|via|the|an?|user(?:name)?|account|host|server|ssid|code|branch|version)"
-    r"|用户名?|[账帐]号|在|提示|报错?|版本)[:：=]? ?[\"'`]?$",
-    re.I,
-)
-_NAMES_IT_AFTER = re.compile(
-    rf"""["'`”]? ?(?:(?:is|was|as|for) (?:the|my|our|its|a)?(?: ?\w+){{0,2}}? ?|[就才]?(?:是|作为|当)\w{{0,6}}?)"""
-    rf"(?:{PASSWORD_LABEL})(?![a-z]| (?!for|to|on|of|and|btw)[a-z])",
-    re.I,
-)
-_PUBLIC = re.compile(r"(?:public|ssh-\w+|sha\d+|commit|\bid|公钥)\W{0,3}(?:key)?\W{0,3}(?:is )?$", re.I)
-_NEAR, _LONGEST_LABEL = 70, 16
+_LOOK_BACK = 70
+PUBLIC = re.compile(r"(?:public|ssh-\w+|sha\d+|commit|\bid|公钥)\W{0,3}(?:key)?\W{0,3}(?:is )?$", re.I)
 
 
-def worded_credentials(text: str, cues: list[Span]) -> Iterator[Span]:
-    """`cues` are the places where a word for a secret may stand, which spares a search of all the text."""
-    windows = _windows(text, cues, _LONGEST_LABEL, _LONGEST_LABEL)
-    labels = [label for window in windows for label in _LABEL.finditer(text, *window)]
-    signing_in = [found.span() for window in windows for found in _SIGNING_IN.finditer(text, *window)]
-    yield from _labelled(text, labels)
-    yield from _nearby(text, labels, signing_in)
-
-
-def _labelled(text: str, labels: list[re.Match[str]]) -> Iterator[Span]:
+def labelled_credentials(text: str, labels: list[re.Match[str]]) -> Iterator[Span]:
     """Where a text gives the value of a password, a key or a token, rather than talking about one."""
     position = 0
     for label in labels:
@@ -120,80 +79,13 @@ def _labelled(text: str, labels: list[re.Match[str]]) -> Iterator[Span]:
             position = span[1]
 
 
-def _nearby(text: str, labels: list[re.Match[str]], signing_in: list[Span]) -> Iterator[Span]:
-    """What looks like a secret and stands near a word for one. The less it looks it, the more the wording must say."""
-    passwords = [label.span() for label in labels if label["password"]]
-    signing_in = sorted([*passwords, *signing_in])
-    for start, value in _tokens_near(text, signing_in):
-        if looks_strong(value) or (_could_be_meant(value) and _NAMES_IT_AFTER.match(text, start + len(value))):
-            yield start, start + len(value)
-    for start, value in _tokens_near(text, passwords):
-        if len(value) < 7 or not looks_made_up(value) or _LABEL.search(value):
-            continue
-        before = text[max(start - 12, 0) : start]
-        if _GIVES_A_VALUE.search(before) or (re.search(r"\d\d", value) and not _NAMES_A_THING.search(before)):
-            yield start, start + len(value)
-    for start, value in _tokens_near(text, [label.span() for label in labels if not label["password"]]):
-        if (
-            re.fullmatch(r"[\w+=-]+", value)
-            and looks_random(value)
-            and not _PUBLIC.search(text, max(start - 20, 0), start)
-        ):
-            yield start, start + len(value)
-    for window in _windows(text, signing_in):
-        yield from filter(None, map(_paired_span, _PAIR.finditer(text, *window)))
-
-
-def _windows(text: str, cues: list[Span], before: int = _NEAR, after: int = _NEAR) -> list[Span]:
-    """The text around each cue, joined where they meet, and never cut inside a word."""
-    joined: list[Span] = []
-    for start, end in cues:
-        start, end = max(start - before, 0), min(end + after, len(text))
-        if rest := _TOKEN.match(text, end, end + 200):
-            end = rest.end()
-        if joined and start <= joined[-1][1]:
-            start, reached = joined.pop()
-            end = max(end, reached)
-        joined.append((start, end))
-    return joined
-
-
-def _tokens_near(text: str, cues: list[Span]) -> Iterator[tuple[int, str]]:
-    for start, end in _windows(text, cues):
-        for token in _TOKEN.finditer(text, start, end):
-            is_cut = token.start() == start > 0 and _TOKEN.match(text, start - 1, start)
-            if not is_cut:
-                yield token.start(), token[0].rstrip(_CLOSING)
-
-
-def _could_be_meant(value: str) -> bool:
-    return len(value) >= 5 and (looks_made_up(value) or value.isdecimal())
-
-
-def _paired_span(pair: re.Match[str]) -> Span | None:
-    """The second half of `admin / hunter2`."""
-    value, start = pair["value"].rstrip(_CLOSING), pair.start("value")
-    if is_placeholder(value) or is_ordinary(value) or _LABEL.search(pair["user"]):
-        return None
-    announced = _PAIR_NAMED.search(pair.string, max(pair.start() - 60, 0), pair.start())
-    usual = _USUAL_USER.fullmatch(pair["user"])
-    is_slashed = " / " in pair[0] or (" " not in pair[0] and not value.islower())
-    is_word = value.isalpha() and " " not in pair[0].replace(" / ", "/")
-    sure = (
-        (looks_made_up(value) and bool(announced or usual or is_slashed))
-        or (bool(announced or usual) and value.isdecimal() and len(value) > 5)
-        or (bool(announced) and is_word and not is_ordinary(pair["user"]))
-    )
-    return (start, start + len(value)) if sure else None
-
-
 def _secret_span(label: re.Match[str], match: re.Match[str]) -> Span | None:
     group = next(name for name in ("quoted", "cited", "bare", "han") if match[name])
     start, value = match.start(group), match[group]
     if start == label.end() and label[0].isascii():  # a longer name, such as password_hash
         return None
     if group == "bare":
-        value = value.rstrip(_CLOSING)
+        value = value.rstrip(CLOSING)
     end = start + len(value)
     if is_placeholder(value):
         return None
@@ -210,7 +102,7 @@ def _secret_span(label: re.Match[str], match: re.Match[str]) -> Span | None:
 
 
 def _is_key(label: re.Match[str], match: re.Match[str], value: str) -> bool:
-    if " " in value or not value.isascii() or _PUBLIC.search(match.string, max(label.start() - 9, 0), label.end()):
+    if " " in value or not value.isascii() or PUBLIC.search(match.string, max(label.start() - 9, 0), label.end()):
         return False
     mixed = re.search(r"\d", value) and re.search("[A-Za-z]", value)
     if match["sign"] in ("=", ":") and label[0].isupper() and label["key"]:  # an environment variable
@@ -224,9 +116,9 @@ def _is_key(label: re.Match[str], match: re.Match[str], value: str) -> bool:
 
 def _is_quoted_password(label: re.Match[str], match: re.Match[str], value: str) -> bool:
     """Quotes also hold what a form says about its password field."""
-    if _LABEL.fullmatch(value) and not value.islower():
+    if LABEL.fullmatch(value) and not value.islower():
         return False
-    is_sentence = (" " in value or not value.isascii()) and _LABEL.search(value)
+    is_sentence = (" " in value or not value.isascii()) and LABEL.search(value)
     if match["sign"] or match["verb"] or match["colon"]:
         return not is_sentence and (bool(match["verb"]) or value.lower() not in ORDINARY - {"password", "secret"})
     return not is_sentence and match.start() + 1 < match.end() - len(value) - 1 and not is_ordinary(value.split(" ")[0])
@@ -235,11 +127,7 @@ def _is_quoted_password(label: re.Match[str], match: re.Match[str], value: str) 
 def _password_span(label: re.Match[str], match: re.Match[str], value: str, start: int) -> Span | None:
     text, end = match.string, start + len(value)
     if match["sign"] == "=":
-        is_code = text[start - 1] == " " and re.fullmatch(
-            r"[A-Za-z_]+(?:\.\w+)+|pass(?:word)?|await|(?:Get|Read|ConvertTo)-\w+", value
-        )
-        is_passed_on = value.lower() == label[0].lower() and text[end : end + 1] in (",", ")")
-        return None if is_code or is_passed_on or value.lower() in ORDINARY - {"password", "secret"} else (start, end)
+        return _assigned_span(label, value, start)
     stated = _is_stated(label, match)
     if stated and end == match.end() and (phrase_end := _end_of_passphrase(text, value, end)):
         return start, phrase_end
@@ -253,15 +141,26 @@ def _password_span(label: re.Match[str], match: re.Match[str], value: str, start
     ends_clause = _CLAUSE_END.match(text, end)
     if stated:
         return (start, end) if ends_clause or _AFTER_A_WORD.match(text, end) else None
-    whose = _ACCOUNT_BEFORE.search(text, max(label.start() - _NEAR, 0), label.start())
+    whose = _ACCOUNT_BEFORE.search(text, max(label.start() - _LOOK_BACK, 0), label.start())
     listed = match["below"] or (whose and not match["link"] and not value.endswith("s"))  # "the root password differs"
     return (start, end) if ends_clause and (listed or (not label[0].isascii() and value.islower())) else None
+
+
+def _assigned_span(label: re.Match[str], value: str, start: int) -> Span | None:
+    """What follows an equals sign is the password, unless it is code."""
+    text, end = label.string, start + len(value)
+    is_spaced = text[start - 1] == " "
+    is_passed_on = value.lower() == label[0].lower() and text[end : end + 1] in (",", ")")
+    if is_passed_on or (is_spaced and _CODE.fullmatch(value)) or value.lower() in ORDINARY - {"password", "secret"}:
+        return None
+    rest = _REST_OF_LINE.match(text, end) if is_spaced else None
+    return start, rest.end() if rest and _is_passphrase([value, *rest[0].split()]) else end
 
 
 def _is_stated(label: re.Match[str], match: re.Match[str]) -> bool:
     """Whether the words between a label and a value say that the one is the other."""
     if match["link"]:
-        return bool(_SETTING.search(match.string, max(label.start() - _NEAR, 0), label.start()))
+        return bool(_SETTING.search(match.string, max(label.start() - _LOOK_BACK, 0), label.start()))
     return bool(match["verb"] or match["colon"] or match["sign"] in (":", "：", "＝", "=>", ":="))
 
 

@@ -31,7 +31,9 @@ _RULES: list[tuple[tuple[str, ...], str]] = [
              rf"({_ANY}{{1,100}})@(?:(?:tcp|unix)\(|\(|\d{{1,3}}(?:\.\d{{1,3}}){{3}}|localhost|[\w.-]{{1,100}}+[:/](?!\w{{64}})\w)"),
     (("oracle", "sqlplus", "sqlldr", "pdp", "rman", "conn"),
      rf"(?i:oracle:\w{{3,4}}:|\b(?:sqlplus|sqlldr|(?:ex|im)pdp|rman target|conn(?:ect)?)(?: -\w+)? [\"']?)\w{{1,60}}+/"
-     rf"(?:{_QUOTED}@|({_ANY}{{1,100}}){_HOST}|({_ANY}{{1,100}}) as sys)"),
+     rf"(?:{_QUOTED}@|({_ANY}{{1,100}}){_HOST})"),
+    ((" as sys",), rf"\b\w{{1,60}}+/((?:(?!@){_ANY}){{1,100}}+) (?i:as sys(?:dba|oper))"),
+    (("@",), r"(?<![\w./:@-])\w{1,60}+/([^\s/'\"\0]{4,100})@(?:\d{1,3}(?:\.\d{1,3}){3}|[\w.-]{1,100}+:\d{2,5}\b)"),
     (("sqlplus",), rf"\bsqlplus(?: -\w+)? \w{{1,60}}+/((?:(?!@){_ANY}){{1,100}}+)(?!@)"),
     (("password=", "pwd="), r"""; ?(?i:password|pwd)=([^;="'\n\0]{1,60}+);"""),
     ((":5432:", ":*:"), rf"(?m)(?<!\S)[\w.*-]{{1,100}}+:(?:\d{{4,5}}|\*):[\w*-]{{1,60}}+:[\w*-]{{1,60}}+:({_ANY}++)"),
@@ -47,7 +49,7 @@ _RULES: list[tuple[tuple[str, ...], str]] = [
                               r"""([^\s"'\0]++)"""),
     _flag("mysql|mariadb|7z|unrar|rar ", "-p"),
     _flag("sshpass|mongo|beeline|cqlsh|cypher-shell|rabbitmqadmin|xfreerdp|rdesktop", "-p ?"),
-    (("login",), rf"\b(?<![-/])login{_SAME_COMMAND}(?<!\.\s)\s-p[ =]?(?!\d{{2,5}}(?:\s|$)){_ARGUMENT}"),
+    (("login",), rf"\b(?<![-/])login{_SAME_COMMAND}(?<!\.\s)\s-p[ =]?+(?!\d{{2,5}}(?::\d+)?(?:\s|$)){_ARGUMENT}"),
     (("-p",), rf"\s-u ?[\w.@-]{{1,60}} -p ?(?![\d:]{{2,11}}(?:\s|$))(?=\S{{0,40}}[\d!@#]){_ARGUMENT}"),
     _flag("redis-cli|valkey-cli", "(?:-a|--pass) "),
     _flag("sqlcmd|bcp|isql|zip|unzip|ipmitool|mosquitto_", "-P ?"),
@@ -65,6 +67,7 @@ _RULES: list[tuple[tuple[str, ...], str]] = [
     (("secret set",), rf"\bsecret set{_SAME_COMMAND} (?:-b|--body|--value)[ =]{_ARGUMENT}"),
     # Config files and SQL
     (("requirepass", "masterauth"), rf"(?m)(?:^|--|(?i:set ))(?:requirepass|masterauth) {_ARGUMENT}"),
+    (("pass", "pwd"), rf"(?m)^(?:ENV |setx? )?\w{{1,40}}_(?:PASS|PASSWORD|PWD)[ \t]++(?!=){_ARGUMENT}[ \t\r]*+$"),
     (("auth ",), rf"(?m)(?:^|> )AUTH (?:\w+ (?=\S+$))?{_ARGUMENT}$"),
     (("machine",), rf"\bmachine \S+\s+login \S+\s+password {_ARGUMENT}"),
     (("identified",), rf"(?i:identified(?: with \w+)? by) {_QUOTED}"),
@@ -77,9 +80,10 @@ _RULES: list[tuple[tuple[str, ...], str]] = [
     (("define", "env", "setproperty", "put("), rf"""(?i:define|env|environ\.get|setdefault|setProperty|put)\( ?["']"""
                                               rf"""{_NAME}["'], ?{_QUOTED}"""),
     (("password(", "secret(", "key("), rf"(?i:\.(?:set|with)?(?:_?password|\w{{0,6}}secret|apikey))\({_QUOTED}\)"),
-    (("auth", "login", "credential", "connect"),
-     r"""(?i:auth ?= ?|Auth|\.login|Credentials?|getConnection)\((?:[^(),\n]{1,200}, ?)?["'][^"'\n]{1,100}["'], ?"""
-     rf"{_QUOTED}\)"),
+    (("auth", "login", "credential"),
+     r"""(?i:auth ?= ?|Auth|\.login|Credentials?)\(["'][^"'\n]{1,100}["'], ?"""
+     rf"{_QUOTED}[,)]"),
+    (("connect", "sequelize"), rf"(?:getConnection|mysqli?_connect|Sequelize)\((?:[^(),\n]{{1,200}}+, ?){{2}}{_QUOTED}"),
 ]  # fmt: skip
 
 

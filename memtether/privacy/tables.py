@@ -85,10 +85,14 @@ def _headings(text: str, cells: list[Span]) -> dict[int, bool]:
 
 def _under(text: str, headings: dict[int, bool], cells: list[Span]) -> Iterator[Span]:
     for place, is_password in headings.items():
-        value = text[slice(*cells[place])] if place < len(cells) else ""
-        if not value.isascii() or BLANK in value or is_placeholder(value) or len(value) < 4:
-            continue
-        if (is_password and not any(map(is_ordinary, value.split()))) or (
-            len(value) >= _SHORTEST_KEY and " " not in value and (looks_made_up(value) or value.isalnum())
-        ):
+        value = text[slice(*cells[place])].strip() if place < len(cells) else ""
+        if value.isascii() and BLANK not in value and len(value) >= 4 and _is_secret(value, is_password=is_password):
             yield cells[place]
+
+
+def _is_secret(value: str, *, is_password: bool) -> bool:
+    if is_placeholder(value):
+        return False
+    if is_password:
+        return not is_ordinary(value.split()[0])
+    return len(value) >= _SHORTEST_KEY and " " not in value and (looks_made_up(value) or value.isalnum())
