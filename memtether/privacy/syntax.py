@@ -83,7 +83,8 @@ _RULES: list[tuple[tuple[str, ...], str]] = [
     (("auth", "login", "credential"),
      r"""(?i:auth ?= ?|Auth|\.login|Credentials?)\(["'][^"'\n]{1,100}["'], ?"""
      rf"{_QUOTED}[,)]"),
-    (("connect", "sequelize"), rf"(?:getConnection|mysqli?_connect|Sequelize)\((?:[^(),\n]{{1,200}}+, ?){{2}}{_QUOTED}"),
+    (("connect", "sequelize"),
+     rf"(?:getConnection|mysqli?_connect|Sequelize)\((?:[^(),\n]{{1,200}}+, ?){{2}}{_QUOTED}"),
 ]  # fmt: skip
 
 
