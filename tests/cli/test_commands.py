@@ -340,3 +340,14 @@ def test_rejudge_lists_then_dismisses_then_undoes(cli):
     assert contents(cli("list", "--json")) == [door["content"]]
     assert "Brought back 1" in cli("rejudge", "--undo")
     assert len(cli("list", "--json")) == 2
+
+
+def test_what_was_forgotten_is_listed_and_erased_and_so_is_a_single_message(cli):
+    for text in ("Is Xochimilco far?", "Remember that I play the oboe.", "forget that"):
+        cli("observe", text)
+    assert "oboe" in cli("forgotten")
+    assert "Memories: 1. Messages: 1." in cli("erase", "--forgotten", "--yes")
+    (hit,) = cli("search", "--messages", "Xochimilco", "--json")
+    assert cli("erase", "--message", hit["message"]["id"], "--json")["messages"] == 1
+    assert cli("forgotten", "--json") == {"memories": [], "messages": []}
+    assert "no message" in cli("erase", "--message", hit["message"]["id"], code=1)

@@ -125,3 +125,12 @@ def test_importing_it_loads_no_engine():
     code = "import sys; from memtether import MemoryClient; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numpy", "fastapi", "pydantic", "memtether.hub"} & set(loaded)
+
+
+def test_forgotten_words_and_single_messages_can_be_erased(client, hub):
+    for text in ("Is Xochimilco far?", "Remember that I play the oboe.", "forget that"):
+        client.observe(text)
+    assert client.forgotten() == hub.forgotten() and len(client.forgotten().messages) == 1
+    assert client.erase_forgotten().memories == 1
+    (hit,) = client.search_messages("Xochimilco")
+    assert client.erase_messages(hit.message.id).messages == 1
