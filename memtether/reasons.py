@@ -14,7 +14,7 @@ from importlib.resources import files
 
 Parameter = float | str | Sequence[str]  # a number, the code of a clause, or the codes of several
 
-_NUMBER = r"-?\d{1,18}(?:\.\d+)?"
+_NUMBER = r"-?\d{1,18}(?:,\d{3}){0,6}(?:\.\d+)?"
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +72,7 @@ def _value(parameter: Parameter, language: str) -> float | str:
 
 def _parameter(value: str) -> Parameter:
     if re.fullmatch(_NUMBER, value):
-        return float(value) if "." in value else int(value)
+        return float(value) if "." in value else int(value.replace(",", ""))
     return tuple(_clause_codes()[clause] for clause in re.findall(_any_clause(), value))
 
 

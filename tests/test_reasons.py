@@ -27,9 +27,9 @@ def test_the_engine_says_only_what_has_a_wording():
     calls = [
         node
         for source in Path(reasons.__file__).parent.rglob("*.py")
-        if "reasons.say(" in (text := source.read_text(encoding="utf-8"))
+        if re.search(r"reasons(\.| import )say", text := source.read_text(encoding="utf-8"))
         for node in ast.walk(ast.parse(text))
-        if isinstance(node, ast.Call) and ast.unparse(node.func) == "reasons.say"
+        if isinstance(node, ast.Call) and ast.unparse(node.func) in ("reasons.say", "say")
         if isinstance(node.args[0], ast.Constant)
     ]
     assert calls
@@ -41,10 +41,10 @@ def test_the_engine_says_only_what_has_a_wording():
 @pytest.mark.parametrize("value", [3, ("fact",), tuple(WORDINGS["clauses"])], ids=["number", "clause", "clauses"])
 def test_codes_and_parameters_come_back_from_the_english(value):
     said = [
-        reasons.Reason(code, {name: 0.25 if spec else value for name, spec in fields(wording["en"]).items()})
+        reasons.Reason(code, {name: {".2f": 0.25, ",": 12_000}.get(spec, value) for name, spec in fields(wording["en"]).items()})
         for code, wording in WORDINGS["sentences"].items()
     ]
-    assert reasons.parse(" ".join(reason.wording("en") for reason in said)) == said
+    assert [reasons.parse(reason.wording("en")) for reason in said] == [[reason] for reason in said]
 
 
 def test_a_stored_reason_of_several_sentences_is_translated():

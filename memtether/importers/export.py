@@ -18,6 +18,7 @@ from memtether.importers.formats import Format
 from memtether.importers.survey import Survey
 from memtether.importers.typed import as_typed
 from memtether.models import USER_ID, ImportedMemory, ImportedMessage, ImportRecord, Skipped
+from memtether.reasons import say
 from memtether.workspace import is_excluded
 
 Progress = Callable[[int, int], None]  # how much is done, and of how much
@@ -161,18 +162,18 @@ def _known_encoding(name: str | None) -> str | None:
 def _within_limits(record: ImportRecord) -> ImportRecord:
     if isinstance(record, ImportedMessage):
         if len(record.text) > limits.MESSAGE_CHARS:
-            return Skipped(f"a message of over {limits.MESSAGE_CHARS:,} characters")
+            return Skipped(say("long_message", limit=limits.MESSAGE_CHARS))
         return replace(record, text=text) if (text := cleaned(record.text).strip()) else reasons.NO_TEXT
     return _memory_within_limits(record) if isinstance(record, ImportedMemory) else record
 
 
 def _memory_within_limits(memory: ImportedMemory) -> ImportRecord:
     if len(memory.content) > limits.CONTENT_CHARS:
-        return Skipped(f"a memory of over {limits.CONTENT_CHARS:,} characters")
+        return Skipped(say("long_memory", limit=limits.CONTENT_CHARS))
     if len(memory.tags) > limits.TAGS or len(memory.attributes) > limits.ATTRIBUTES:
-        return Skipped(f"a memory with over {limits.TAGS} tags or {limits.ATTRIBUTES} attributes")
+        return Skipped(say("many_labels", tags=limits.TAGS, attributes=limits.ATTRIBUTES))
     if any(len(name) > limits.NAME_CHARS for name in (*memory.tags, *memory.attributes, memory.namespace or "")):
-        return Skipped(f"a tag, attribute or namespace name of over {limits.NAME_CHARS} characters")
+        return Skipped(say("long_name", limit=limits.NAME_CHARS))
     if memory.time and memory.valid_to and memory.valid_to <= memory.time:
-        return Skipped("a memory that ends before it starts")
+        return Skipped(say("ends_before_start"))
     return replace(memory, content=content) if (content := cleaned(memory.content).strip()) else reasons.NO_TEXT

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from memtether.importers.files import File
 from memtether.models import Skipped
+from memtether.reasons import say
 from memtether.workspace import Exclusions, project_namespace
 
 Place = Callable[[str], str | Skipped | None]
@@ -13,7 +14,7 @@ Place = Callable[[str], str | Skipped | None]
 
 def placer(excluded: Sequence[str], *, by_project: bool) -> Place:
     """From a folder to its project's namespace, if it has one, or to why what was said there is left out."""
-    unknown = Skipped("said in a folder that cannot be checked against privacy.excluded_folders") if excluded else None
+    unknown = Skipped(say("unknown_folder")) if excluded else None
     exclusions = Exclusions(excluded)
 
     @functools.cache
@@ -22,7 +23,7 @@ def placer(excluded: Sequence[str], *, by_project: bool) -> Place:
             return None
         try:
             if exclusions.cover(folder):
-                return Skipped("said in a folder that privacy.excluded_folders names")
+                return Skipped(say("said_in_excluded_folder"))
             return project_namespace(folder) if by_project else None
         except (OSError, ValueError, RuntimeError):  # forbidden, malformed, or a loop of links
             return unknown
@@ -35,7 +36,7 @@ def outside_excluded(path: Path, members: Iterable[File], excluded: Sequence[str
     exclusions, allowed, left_out = Exclusions(excluded), [], []
     for file in members:
         if exclusions.cover(path / file.name):
-            left_out.append(Skipped("a file in a folder that privacy.excluded_folders names"))
+            left_out.append(Skipped(say("file_in_excluded_folder")))
         else:
             allowed.append(file)
     return allowed, left_out

@@ -6,6 +6,7 @@ from memtether.importers import reasons
 from memtether.importers.files import File
 from memtether.importers.json_records import Json, as_list, as_object, as_text, json_records
 from memtether.models import ImportedMemory, ImportRecord, Skipped
+from memtether.reasons import say
 
 
 def recognises(record: Json) -> bool:
@@ -34,9 +35,9 @@ def _statements(node: Json) -> Iterator[ImportRecord]:
     if all(relation):
         yield ImportedMemory(" ".join(relation))
     elif not name:
-        yield Skipped("neither an entity nor a relation")
+        yield Skipped(say("not_in_graph"))
     elif not as_list(node.get("observations")):
-        yield Skipped("an entity without observations")
+        yield Skipped(say("empty_entity"))
     else:
         for text in map(as_text, node["observations"]):
             # An observation leaves its subject out, and a memory must stand alone.

@@ -13,6 +13,7 @@ from memtether.importers.files import File, cleaned
 from memtether.importers.outline import Section, sections
 from memtether.importers.prose import is_label, led, statements
 from memtether.models import MEMORY_TYPES, ImportedMemory, ImportRecord, MemoryType, Skipped
+from memtether.reasons import say
 from memtether.text import shorten
 
 SUFFIXES = (".md", ".markdown", ".mdc", ".txt")
@@ -52,7 +53,7 @@ def markdown_memories(
 ) -> Iterator[ImportRecord]:
     """The statements in a Markdown text, in order. `scope` leads each, before its headings."""
     text, own_blocks = _OWN_BLOCK.subn("", _FRONT_MATTER.sub("", cleaned(text)))
-    yield from [Skipped("a block that MemTether wrote")] * own_blocks
+    yield from [Skipped(say("own_block"))] * own_blocks
     for section in sections(text, is_plain_text=is_plain_text):
         headings = section.headings
         if headings and rule_files.is_rule_name(headings[0]):  # a title such as "CLAUDE.md" says nothing

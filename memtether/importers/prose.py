@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from memtether import limits
 from memtether.models import Skipped
+from memtether.reasons import say
 from memtether.text import HAN, shorten
 
 if TYPE_CHECKING:
@@ -128,7 +129,7 @@ def _with_code(lines: list[str], code: list["Node"], leads: Leads) -> Iterator[s
     fenced = "\n".join(map(_fenced, code))
     if len(fenced) > _LONGEST_CODE:
         yield from _labelled(lines, leads)
-        yield Skipped(f"a block of code of over {_LONGEST_CODE:,} characters")
+        yield Skipped(say("long_code", limit=_LONGEST_CODE))
     else:
         yield from _labelled([*lines[:-1], "\n".join([*lines[-1:], fenced])], leads)
 

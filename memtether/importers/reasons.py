@@ -2,17 +2,18 @@
 
 from memtether.models import Skipped
 from memtether.privacy.answers import asks_for_secret
+from memtether.reasons import say
 
-NOT_THE_USER = Skipped("written by the model, a tool or the system")
-CLIENT_TEXT = Skipped("written by the client, not typed by you")
-SCRIPTED = Skipped("a script's prompt, not typed by you")
-SUBAGENT = Skipped("a model's prompt to a subagent")
-OTHER_BRANCH = Skipped("on a branch that was edited away")
-FORGOTTEN = Skipped("a request to forget, or what it took back")
-NO_TEXT = Skipped("no text")
-DAMAGED_LINE = Skipped("a damaged or half-written line")
-NOT_A_CONVERSATION = Skipped("a conversation without messages")
-NOT_CURRENT = Skipped("marked as no longer current")
+NOT_THE_USER = Skipped(say("not_the_user"))
+CLIENT_TEXT = Skipped(say("client_text"))
+SCRIPTED = Skipped(say("scripted"))
+SUBAGENT = Skipped(say("subagent"))
+OTHER_BRANCH = Skipped(say("other_branch"))
+FORGOTTEN = Skipped(say("taken_back"))
+NO_TEXT = Skipped(say("no_text"))
+DAMAGED_LINE = Skipped(say("damaged_line"))
+NOT_A_CONVERSATION = Skipped(say("empty_conversation"))
+NOT_CURRENT = Skipped(say("not_current"))
 
 
 def reply(text: object) -> Skipped:

@@ -6,6 +6,7 @@ from pathlib import Path, PurePath
 
 from memtether.importers.files import File
 from memtether.models import Skipped
+from memtether.reasons import say
 
 NAMES = (".cursorrules", ".windsurfrules", ".clinerules", ".roorules", ".rules", ".goosehints")
 
@@ -60,5 +61,5 @@ def _globs(value: str) -> list[str]:
 
 def why_no_rule(text: str) -> Skipped | None:
     if _PREAMBLE.fullmatch(text):
-        return Skipped("the opening line that a client writes into a new rule file")
-    return Skipped("a pointer to another file: import that too") if _INCLUDE.fullmatch(text) else None
+        return Skipped(say("rule_file_opening"))
+    return Skipped(say("file_pointer")) if _INCLUDE.fullmatch(text) else None

@@ -11,9 +11,10 @@ from memtether.importers.containers import Unpacker
 from memtether.importers.files import File
 from memtether.importers.formats import Format
 from memtether.models import Skipped
+from memtether.reasons import say
 
 _DEEPEST_ZIP = 3
-_OTHER_FILE = Skipped("a file with no messages or memories")
+_OTHER_FILE = Skipped(say("other_file"))
 
 
 @dataclass(slots=True)
@@ -70,7 +71,7 @@ class Survey:
             if other is not kind:
                 left_out += [Skipped(f"a file in another format ({other.label}): import it on its own")] * len(files)
         unused = len(self.loose.get(kind, [])) + len(self.packed.get(kind, [])) - len(found[kind])
-        return kind, found[kind], left_out + [Skipped("a file in a zip inside it: import that on its own")] * unused
+        return kind, found[kind], left_out + [Skipped(say("nested_zip"))] * unused
 
     def _candidates(self) -> dict[Format, list[File]]:
         """Any zip may hold notes or a table, so beside loose files only the formats of other programs count."""

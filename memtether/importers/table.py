@@ -16,6 +16,7 @@ from memtether.importers.dates import proven_order, read_time
 from memtether.importers.files import File
 from memtether.importers.plain import are_chat_roles, plain_message
 from memtether.models import MEMORY_TYPES, USER_ID, ImportedMemory, ImportRecord, MemoryType, Skipped
+from memtether.reasons import say
 from memtether.text import fold, shorten
 
 SUFFIXES = (".csv", ".tsv")
@@ -124,7 +125,7 @@ class _Table:
         if not row["text"] or row["text"] == "```":
             return reasons.NO_TEXT
         if fold(row["text"]).rstrip(":") in ("total", "totals", "grand total", "合计", "总计"):
-            return Skipped("a row of totals")
+            return Skipped(say("totals_row"))
         if not self._is_current(row):
             return reasons.NOT_CURRENT
         if "role" in row and "session" not in row and not self._has_chat_roles:
