@@ -41,7 +41,9 @@ def test_the_engine_says_only_what_has_a_wording():
 @pytest.mark.parametrize("value", [3, ("fact",), tuple(WORDINGS["clauses"])], ids=["number", "clause", "clauses"])
 def test_codes_and_parameters_come_back_from_the_english(value):
     said = [
-        reasons.Reason(code, {name: {".2f": 0.25, ",": 12_000}.get(spec, value) for name, spec in fields(wording["en"]).items()})
+        reasons.Reason(
+            code, {name: {".2f": 0.25, ",": 12_000}.get(spec, value) for name, spec in fields(wording["en"]).items()}
+        )
         for code, wording in WORDINGS["sentences"].items()
     ]
     assert [reasons.parse(reason.wording("en")) for reason in said] == [[reason] for reason in said]

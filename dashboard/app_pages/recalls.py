@@ -56,11 +56,11 @@ def choose_request() -> str | None:
 
     tables.table(
         rows,
-        "query client at kind namespace returned tokens total_ms",
+        "query client at kind namespace returned tokens",
         t("Recalls"),
         key,
         shown=5,
-        widths={"query": 240},
+        widths={"query": 280},
         on_select=select,
         selection_mode="single-row",
         selection_default={"selection": {"rows": [ids.index(current)] if current in ids else []}},
