@@ -231,10 +231,9 @@ class Admin(Injecting):
     def compact(self) -> int:
         """Do the housekeeping now and give free space back. Returns the bytes saved."""
         self.principal.require_admin()
-        self._prepare()
-        database = self._engine.database
-        with database.read() as db:
+        with self._engine.database.read() as db:
             before = upkeep.size(db)[0]
+        self._prepare()
         self._tidy(chores=True, patience=None)
         self._scrub_backups()
         self._scrub()
