@@ -21,6 +21,7 @@ _CHIPS: dict[str, Mapping[str, Colour]] = {
         "near miss": "yellow",
         "no room": "yellow",
         "given earlier": "gray",
+        "repeated": "gray",
         "disputed": "gray",
         "not relevant": "gray",
     },

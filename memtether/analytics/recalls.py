@@ -172,7 +172,7 @@ def _outcome(given: bool, relevance: float, settings: Settings, held_back: str, 
     if given:
         return "given as standing" if standing and relevance < gate else "given"
     if held_back:
-        return {"given": "given earlier", "challenged": "disputed"}.get(held_back, held_back)
+        return {"given": "given earlier", "challenged": "disputed", "twin": "repeated"}.get(held_back, held_back)
     if relevance >= gate:
         return "no room"
     return "near miss" if relevance >= gate * _NEAR_MISS else "not relevant"

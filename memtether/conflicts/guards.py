@@ -3,7 +3,6 @@
 import math
 
 from memtether.conflicts.features import Alignment, Side
-from memtether.conflicts.reading import Term
 
 _LOOSE_WORDS = 5  # unmatched words that a pair may have at no cost
 _CLOSE = 0.4
@@ -11,45 +10,18 @@ _PLAIN_ODDS = 12.0  # the networks hedge on names that they have not met
 _RIVALRY = ("rival_numbers", "rival_names", "substitution", "same_subject_other_value", "shared_single", "swapped")
 
 
-def _numbers(side: Side) -> list[str]:
-    return [term.word for term in side.reading.terms if term.number]
-
-
-def _names(side: Side) -> list[Term]:
-    return [term for term in side.own if term.name]
-
-
-def _turned_down(side: Side) -> bool:
-    """It turns down a name that both mention: "Bea instead of Ahmed"."""
-    return any(term.rejected and term.name for term in side.shared) and bool(_names(side))
-
-
 def _stage(side: Side) -> str | None:
     return next((stage for stage in ("ongoing", "done", "plan", "start") if stage in side.reading.marks), None)
 
 
 def why_not_same(pair: Alignment) -> str | None:
-    """Why two statements must not be merged, if there is a reason."""
-    old, new = pair.old, pair.new
-    one_language = old.reading.chinese == new.reading.chinese
-    if set(_numbers(old)) != set(_numbers(new)):
-        return "They differ in a number."
-    if pair.rivals:
-        return "They differ in a value."
-    # Chinese names are only guessed at, and a translated name may go unmatched, so one of those alone proves nothing.
-    if (_names(old) and _names(new)) or (one_language and any(not n.chinese for n in _names(old) + _names(new))):
+    """What the lexicon knows against merging two statements that are freely reworded."""
+    sides = pair.old, pair.new
+    if all(any(term.name for term in side.own) for side in sides):
         return "They differ in a name."
-    if any(term.person for term in old.own + new.own):
-        return "They speak of different people."
-    if (
-        pair.swapped
-        or _turned_down(old) != _turned_down(new)
-        or (old.reading.negative != new.reading.negative and not (old.own and new.own))
-    ):
-        return "One denies what the other says."
-    if {_stage(old), _stage(new)} in ({"ongoing", "done"}, {"plan", "done"}, {"start", "done"}):
+    if {_stage(side) for side in sides} in ({"ongoing", "done"}, {"plan", "done"}, {"start", "done"}):
         return "They describe different stages."
-    return "One word takes the place of another." if pair.substitution else None
+    return None
 
 
 def why_unrelated(pair: Alignment) -> str | None:

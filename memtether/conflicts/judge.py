@@ -7,15 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from memtether.conflicts import guards
-from memtether.conflicts.features import Alignment, align, as_row, describe
+from memtether.conflicts import changes, guards, sameness
+from memtether.conflicts.features import Alignment, WordVectors, align, as_row, describe
 from memtether.conflicts.lexicon import chinese_phrases
+from memtether.conflicts.matching import line_up, overlap
 from memtether.conflicts.meaning import SHIPPED, Meaning
 from memtether.conflicts.network import Network
+from memtether.conflicts.notation import in_one_notation
 from memtether.conflicts.reading import MAX_CHARS, read
 from memtether.embedding import Embedder, PairReader, Vectors, load_pair_reader
 from memtether.models import MemoryType
-from memtether.text import fold
 
 _WORTH_READING = 0.03  # a pair that is less likely than this to be related does not reach the pair reader
 _READER_SHARE = 0.4
@@ -23,7 +24,13 @@ _READER_SHARE = 0.4
 _DOUBTFUL, _SURE, _ALIKE = 0.4, 0.75, 0.6
 _REPLACES_SCALE = ((0, 0.21, 0.78, 1), (0, _DOUBTFUL, _SURE, 1))
 _SAME_SCALE = ((0, 0.4, 1), (0, _ALIKE, 1))
+# The probability of a rewording that is needed when the rules cannot account for every word: to merge, to show once.
+_SURELY_REWORDED, _LIKELY_REWORDED = 0.85, 0.7
+_PARTLY = 0.7  # the most for a statement that is only partly replaced, which leaves it to the user
+_WORTH_SUPPORTING = 0.2  # below this probability, the signs of a change do not raise the odds
 _NOTABLE = 0.35  # the score from which a reason speaks of a relation
+_REWORDED = "They say the same in other words."
+_TOO_LONG = "One is too long to be a single statement."
 _WITHOUT_MODEL = 0.9  # how far a verdict on keywords alone is trusted
 
 
@@ -43,6 +50,7 @@ class Verdict:
     reason: str
     topic: frozenset[str] = frozenset()  # what the two have in common
     announced: bool = False  # the later one says itself that something has changed
+    twins: bool = False  # merged or not, a block needs only one of them
 
 
 @functools.cache
@@ -50,17 +58,15 @@ def _network(name: str) -> Network:
     return Network.load(SHIPPED / f"{name}.npz")
 
 
-def _wording(text: str) -> list[str]:
-    return fold(text).rstrip(" \n.。!").split()
-
-
-def _line_up(earlier: str, later: str) -> Alignment | Verdict:
+def _align(earlier: str, later: str) -> Alignment | Verdict:
     """A verdict already, if a rule settles the pair."""
-    if _wording(earlier) == _wording(later):
-        return Verdict(1.0, 0.0, "The wording is the same.")
+    if sameness.is_worded_alike(earlier, later):
+        return Verdict(1.0, 0.0, "The wording is the same.", twins=True)
     if max(len(earlier), len(later)) > MAX_CHARS:
-        return Verdict(0.0, 0.0, "One is too long to be a single statement.")
-    old, new = read(earlier), read(later)
+        return Verdict(0.0, 0.0, _TOO_LONG)
+    if sameness.is_word_for_word(line_up(earlier, later)):
+        return Verdict(1.0, 0.0, _REWORDED, twins=True)
+    old, new = map(read, in_one_notation(earlier, later))
     if not (old.terms and new.terms):
         return Verdict(0.0, 0.0, "One names nothing to compare.")
     pair = align(old, new)
@@ -80,8 +86,15 @@ class _Case:
     @property
     def replaces(self) -> float:
         chance = float(self.chances[2])
-        odds = chance * guards.plausibility(self.pair, self.features)
-        return odds / (odds + 1 - chance + 1e-9)
+        plausibility = guards.plausibility(self.pair, self.features)
+        support = changes.support(self.pair, self.features, self.texts[1])
+        # Turning the earlier down by name is a change, however much else is said around it.
+        odds = chance * (
+            max(plausibility, 1) if support > 1 and changes.ends_it(self.pair, self.texts[1]) else plausibility
+        )
+        odds *= support if chance >= _WORTH_SUPPORTING else min(support, 1)
+        chance = odds / (odds + 1 - chance + 1e-9)
+        return min(chance, _PARTLY) if changes.keeps_a_fact(self.pair, self.texts[0]) else chance
 
     @property
     def may_be_related(self) -> bool:
@@ -92,20 +105,44 @@ class _Case:
         blend = _READER_SHARE * logits + (1 - _READER_SHARE) * np.log(self.chances + 1e-9)
         self.chances = np.exp(blend - np.logaddexp.reduce(blend))
 
-    def verdict(self, trust: float) -> Verdict:
+    def _likeness(self, word_vectors: WordVectors | None) -> tuple[str | None, bool]:
+        """Why the two must not be merged, if there is a reason, and whether one line may still stand for both."""
+        claims, chance = line_up(*self.texts, word_vectors), self.chances[1]
+        if difference := sameness.difference(claims):
+            return difference, False
+        if sameness.is_accounted_for(claims):
+            return None, True
+        if difference := guards.why_not_same(self.pair):
+            return difference, False
+        if chance >= _SURELY_REWORDED:
+            return None, True
+        return "One may say something that the other does not.", bool(
+            chance >= _LIKELY_REWORDED and not self.features["two_languages"]
+        )
+
+    def verdict(self, trust: float, word_vectors: WordVectors | None) -> Verdict:
         replaces = trust * float(np.interp(self.replaces, *_REPLACES_SCALE))
         same = trust * float(np.interp(self.chances[1], *_SAME_SCALE))
-        difference = guards.why_not_same(self.pair)
         topic = frozenset(sense for term in self.pair.new.shared for sense in term.senses)
         if self.replaces > self.chances[1]:
             same = min(same, replaces)  # the scales differ, and must not turn a likelier replacement into a merge
+        difference, twins = self._likeness(word_vectors) if same > _NOTABLE else (None, False)
         if same > max(replaces, _NOTABLE) and not difference:
-            return Verdict(same, replaces, "They say the same in other words.", topic)
+            return Verdict(same, replaces, _REWORDED, topic, twins=twins)
         if replaces > _NOTABLE:
             reason = guards.why_replaced(self.pair, self.features)
-        else:
-            reason = (same > _NOTABLE and difference) or guards.why_coexisting(self.features)
-        return Verdict(0.0 if difference else same, replaces, reason, topic)
+            announced = changes.announces(self.texts[1], moved_on=bool(self.features["moved_on"]))
+            return Verdict(0.0, replaces, reason, topic, announced)
+        return Verdict(0.0, replaces, difference or guards.why_coexisting(self.features), topic, twins=twins)
+
+
+def checked(verdict: Verdict, earlier: str, later: str) -> Verdict:
+    """Another judge's verdict, held to the same rules."""
+    if verdict.same and not sameness.is_worded_alike(earlier, later):
+        too_long = max(len(earlier), len(later)) > MAX_CHARS
+        if difference := _TOO_LONG if too_long else sameness.difference(line_up(earlier, later)):
+            return Verdict(0.0, 0.0, difference)
+    return replace(verdict, announced=changes.announces(later[:MAX_CHARS]))
 
 
 def in_company(verdicts: Sequence[Verdict]) -> list[Verdict]:
@@ -155,14 +192,26 @@ class Judge:
         screened = [self._screen(earlier, later) for earlier, later in pairs]
         doubtful = [case for case in screened if isinstance(case, _Case) and case.may_be_related]
         if doubtful and (reader := self._reader()):
-            for case, logits in zip(doubtful, reader.logits([case.texts for case in doubtful]), strict=True):
+            for case, logits in zip(
+                doubtful, reader.logits([in_one_notation(*case.texts) for case in doubtful]), strict=True
+            ):
                 case.hear(logits)
         trust = 1.0 if self._embedder else _WITHOUT_MODEL
-        return [case.verdict(trust) if isinstance(case, _Case) else case for case in screened]
+        word_vectors = self._meaning.words if self._meaning else None
+        return [case.verdict(trust, word_vectors) if isinstance(case, _Case) else case for case in screened]
+
+    def are_twins(self, one: str, other: str) -> bool:
+        """Whether either may stand for both. Most pairs are ruled out by their words alone, so this is cheap."""
+        if max(len(one), len(other)) > MAX_CHARS:
+            return sameness.is_worded_alike(one, other)
+        if not overlap(one, other) or sameness.difference(line_up(one, other)):
+            return False
+        return self.compare([(Statement(one, "fact", None), Statement(other, "fact", None))])[0].twins
 
     def _screen(self, earlier: Statement, later: Statement) -> _Case | Verdict:
-        texts, meaning = (earlier.text, later.text), self._meaning
-        pair = _line_up(*texts)
+        texts = changes.without_opener(earlier.text), changes.without_opener(later.text)
+        meaning = self._meaning
+        pair = _align(*texts)
         if isinstance(pair, Verdict):
             return pair
         closeness = float(np.dot(*meaning.sentences(texts, [earlier.vector, later.vector]))) if meaning else 0.0

@@ -13,12 +13,13 @@ _SMALL = """zero one two three four five six seven eight nine ten eleven twelve 
 seventeen eighteen nineteen"""
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _MONTHS = "january february march april may june july august september october november december"
+MONTHS = _MONTHS.split()
 _SPELLED = (
     {word: value for value, word in enumerate(_SMALL.split())}
     | {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
     | {"once": 1, "twice": 2, "third": 3, "fourth": 4, "fifth": 5}
 )
-_MONTH_NUMBERS = {word: str(value) for value, word in enumerate(_MONTHS.split(), 1)}
+_MONTH_NUMBERS = {word: str(value) for value, word in enumerate(MONTHS, 1)}
 _DIGITS = {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"两": 2}
 _POWERS = {"十": 10, "百": 100, "千": 1000, "k": 1000, "万": 10_000}
 _PREFIXES = "不没我改换吃喝刚"  # cues and verbs that the segmenter joins to the next word
@@ -49,6 +50,16 @@ _HAN_NUMBER = re.compile(
     r"|(?<![\d第])[一二两三四五六七八九十]{1,3}[十百千万][零一二两三四五六七八九十百千万]{0,9}"
     r"|(?<=每周)[一两](?=次)"
 )
+_HAN_PERCENT = re.compile(r"(?<=百分之)[一二三四五六七八九十百]{1,3}")
+_HAN_COUNT = re.compile(
+    r"(?<![周期一二两三四五六七八九十])[两三四五六七八九](?=[回片站口])|(?<=[天周月年晚])一(?=[回次])"
+)
+_ROUGH = re.compile(r"[一二两三四五六七八九]{2}.*")
+_ENGLISH_NUMBER = re.compile(
+    rf"\b((?:{'|'.join(_TENS.split())})(?:[ -](?:{'|'.join(_SMALL.split()[1:10])}))?|{'|'.join(_SMALL.split())}"
+    r"|once(?= (?:an?|per|every) )|twice)( hundred)?\b",
+    re.IGNORECASE,
+)
 _SCALED = re.compile(r"(?<![\w.])(\d{1,9}(?:\.\d{1,3})?) ?([k万千])(?![a-z])", re.ASCII)
 _TOKEN = re.compile(
     r"(?<=-)\d+[a-z]\b|(?:(?<![\w-])-)?\d+(?:[.:]\d+)*(?![\d@_])"
@@ -76,6 +87,18 @@ def _han_number(match: re.Match[str]) -> str:
     if power := _POWERS.get(match[0][-2:-1]):
         digit *= power // 10  # the last unit goes unsaid: 两千八 is 2800, and 2008 is 两千零八
     return str(total + digit)
+
+
+def _english_number(match: re.Match[str]) -> str:
+    value = sum(_SPELLED[word] for word in re.split("[ -]", match[1].lower()))
+    return f"{value} times" if match[1].lower() in ("once", "twice") else str(value * (100 if match[2] else 1))
+
+
+def in_digits(text: str) -> str:
+    """A text with its spelled numbers as digits. 三四 is "three or four", and stays."""
+    text = _HAN_NUMBER.sub(lambda match: match[0] if _ROUGH.fullmatch(match[0]) else _han_number(match), text)
+    text = _HAN_COUNT.sub(lambda match: str(_DIGITS[match[0]]), text)
+    return _ENGLISH_NUMBER.sub(_english_number, _HAN_PERCENT.sub(_han_number, text))
 
 
 def _chinese_words(run: str) -> Iterator[str]:

@@ -93,10 +93,11 @@ class Batch:
                 return Verdict(0, verdict.same, "They give the same contact detail or secret different values.")
         return verdict
 
-    def _hidden(self, stored: str) -> set[str]:
-        """What masking takes out. Equal values are sealed alike, so this needs no key."""
+    def _hidden(self, stored: str) -> list[str]:
+        """What masking takes out, in order. Equal values are sealed alike, so this needs no key."""
         masked = self._engine.masked(stored)
-        return set() if masked == stored else set(words(stored)) - set(words(masked))
+        shown = set(words(masked))
+        return [] if masked == stored else [word for word in words(stored) if word not in shown]
 
     def _vector(self, number: int) -> Vectors | None:
         return None if self._vectors is None else self._vectors[number]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from memtether.authorship import human_text
 from memtether.capture import Candidate, Utterance
 from memtether.clock import from_micros
-from memtether.conflicts import Statement, Verdict
+from memtether.conflicts import Statement, Verdict, checked
 from memtether.errors import Unavailable
 from memtether.hub.engine import Engine
 from memtether.store import Row
@@ -67,4 +67,4 @@ def compare(engine: Engine, llm: "Llm", pairs: Sequence[tuple[Statement, Stateme
         engine.publish("judge", f"The LLM failed to judge, so the built-in judge took over. {error}")
         return engine.judge.compare(pairs)
     engine.publish("judge", None)
-    return verdicts
+    return [checked(verdict, old.text, new.text) for verdict, (old, new) in zip(verdicts, pairs, strict=True)]

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 
 from memtether.clock import DAY, from_micros
 from memtether.hub.base import Namespaces
 from memtether.hub.journal import Trace
 from memtether.hub.searching import CANDIDATES, Found, Searching
+from memtether.hub.twins import repeats, without_twins
 from memtether.models import Context, Standing
 from memtether.recall import block
 from memtether.recall.matching import Match
@@ -61,10 +63,15 @@ class Injecting(Searching):
             rows = memories.standing(db, reader._scope(namespace), self._engine.now(), -1)
         told = reader.context("", namespace, record=False)
         given = {hit.memory.id for hit in told.hits}
-        notice = block.left_out_line(len(rows) - len(given)) if len(given) < len(rows) else ""
+        left_out = [row for row in rows if row["id"] not in given]
+        repeated = repeats(
+            [row for row in rows if row["id"] in given], left_out, self._engine.judge, self._engine.masked
+        )
+        left_out = [row for row in left_out if row["id"] not in repeated]
+        notice = block.left_out_line(len(left_out)) if left_out else ""
         return Standing(
             given=[self._memory(row) for row in rows if row["id"] in given],
-            left_out=[self._memory(row) for row in rows if row["id"] not in given],
+            left_out=[self._memory(row) for row in left_out],
             tokens=max(told.tokens - block.FRAME_TOKENS - count_tokens(notice), 0),
             budget=standing_budget(self.settings),
         )
@@ -109,8 +116,13 @@ class Injecting(Searching):
             if disputes is None and not candidate.held_back and (id in own or (id, row["version"]) in occasion.given):
                 candidate = candidate._replace(held_back="given")
             candidates.append(candidate._replace(standing=places.get(id, 0), said_in=said_in.get(id, 0)))
-        ranked = rank(candidates, settings.recall)
-        selection = select(ranked, settings, occasion.max_tokens)
+        ranked, selection = without_twins(
+            rank(candidates, settings.recall),
+            {id: row for id, (row, _) in found.items()},
+            partial(select, settings=settings, max_tokens=occasion.max_tokens),
+            self._engine.judge,
+            self._engine.masked,
+        )
         budget = token_budget(settings, occasion.max_tokens)
         notice = [block.left_out_line(selection.left_out)] if selection.left_out and selection.standing else []
         text = block.render([*(lines[each.candidate.id] for each in selection.chosen), *recent, *notice], budget)

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from memtether.models import MemoryType
 from memtether.settings import RankingWeights, RecallSettings
 
-HeldBack = Literal["", "challenged", "suggested", "given"]
+HeldBack = Literal["", "challenged", "suggested", "given", "twin"]
 
 RRF_K = 60
 _HALF_LIFE_DAYS = 90

@@ -48,6 +48,7 @@ def outcome(judge, old, new, confidence=0.8, imported=False, protected=False):
         imported=imported,
         protected=protected,
         settings=ConflictSettings(),
+        announced=verdict.announced,
     )
 
 
@@ -102,11 +103,48 @@ def test_a_number_has_one_spelling(text, tokens):
 
 
 def test_who_decides(judge):
-    pair = "My editor is Vim", "My editor is now Zed"
+    pair = "My editor is Vim", "My editor is Zed"
     assert outcome(judge, *pair) == "supersede"
     assert outcome(judge, *pair, confidence=0.9) == "queue"
     assert outcome(judge, *pair, confidence=0.9, imported=True) == "supersede"
     assert outcome(judge, *pair, protected=True) == "queue"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("we deploy on Thursdays", "heads up, deploys moved to Tuesdays"),
+        ("消息队列用 RabbitMQ", "RabbitMQ 不用了,换成 Redis Streams"),
+        ("we use redux for state", "redux is gone, state is in zustand"),
+        ("接口端口是 8080", "端口改成 9090 了"),
+    ],
+)
+def test_an_announced_change_is_applied_however_confident_both_are(judge, old, new):
+    assert outcome(judge, old, new, confidence=1) == "supersede"
+    assert outcome(judge, old, new, confidence=1, protected=True) == "queue"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (
+            "we use pnpm here, not npm. don't create a package-lock",
+            "we deploy on Thursdays, so this has to be merged by Wed",
+        ),
+        ("We use Kafka for events", "We're thinking of switching to Pulsar some day"),
+        ("数据库用 PostgreSQL", "在考虑以后要不要换成 TiDB"),
+        ("Install with uv, not pip", "Run the linter first, and use uv rather than pip"),
+        ("我养了一只猫，叫豆包。", "豆包肠胃不好，只能吃低敏猫粮。"),
+        ("我住在杭州。", "我现在是全职远程办公。"),
+        ("The beta is limited to 200 families.", "The beta opened today, and 64 families have signed up."),
+    ],
+)
+def test_talk_on_one_topic_is_no_conflict(judge, old, new):
+    assert outcome(judge, old, new) == "coexist"
+
+
+def test_a_change_to_half_of_a_statement_does_not_end_the_other_half(judge):
+    assert outcome(judge, "We use pnpm and deploy on Thursdays", "Deploys moved to Tuesdays") != "supersede"
 
 
 class OtherEmbedder:

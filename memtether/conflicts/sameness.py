@@ -1,0 +1,141 @@
+"""Whether each of two statements says all that the other does. No score can merge a pair that these rules keep apart.
+
+Statements that share their wording are where a score goes wrong, so there every word must be accounted for, in its
+role. Where each has words of its own, numbers, names, people, denials, limits and the order of roles must still agree,
+and only the remaining words are left to the score.
+"""
+
+import unicodedata
+from collections.abc import Sequence
+from itertools import takewhile
+
+from memtether.conflicts.claims import CASE_MATTERS, PREPOSITIONS, Part, entry_of
+from memtether.conflicts.lexicon import stem
+from memtether.conflicts.matching import Comparison, Side
+from memtether.conflicts.roles import keeps_roles, reverses_roles
+
+_ROOT_LETTERS = 5
+_DIRECTED = frozenset({"pay", "paid", "get", "got", "take", "took", "make", "made", "cost", "交", "拿", "花"})
+_NEGATIVE = frozenset({"not", "forbidden", "unable", "without", "~dislike"})
+# A rewording often gains or loses one of these.
+_IDIOMATIC_LIST = (
+    "all always must should can by from via inside then first done_by passive compared than before after if was and"
+)
+_IDIOMATIC = frozenset(_IDIOMATIC_LIST.split())
+
+
+def is_worded_alike(earlier: str, later: str) -> bool:
+    """Alike but for spacing, a final stop, and case where that does not matter as it does in `-v` and `-V`."""
+    old, new = (unicodedata.normalize("NFKC", text).rstrip(" \n.。!").split() for text in (earlier, later))
+    return len(old) == len(new) and all(map(_is_same_word, old, new))
+
+
+def _is_same_word(one: str, other: str) -> bool:
+    exact = CASE_MATTERS.search(one) or CASE_MATTERS.search(other)
+    return one == other if exact else one.casefold() == other.casefold()
+
+
+def is_word_for_word(pair: Comparison) -> bool:
+    """Only small words, synonyms and notation differ."""
+    return pair.in_order and bool(pair.places) and not pair.own and difference(pair) is None
+
+
+def is_accounted_for(pair: Comparison) -> bool:
+    """Whether every word that only one side has is known to add nothing."""
+    return not any(_unexplained(*sides) for sides in pair.both_ways)
+
+
+def difference(pair: Comparison) -> str | None:
+    """Why two statements must not be merged, if there is a reason."""
+    reworded = all(any(not part.scoping for part in side.own) for side in pair.sides)
+    if any(part.figure for part in pair.own):
+        return "They differ in a number."
+    if pair.other_voice or any(part.person for part in pair.own):
+        return "They speak of different people."
+    if any(part.name for part in pair.own):
+        return "They differ in a name."
+    if _kinds(pair.earlier.own) & _kinds(pair.later.own):
+        return "They differ in a value."
+    if _other_scope(pair) if reworded else any(part.scoping for part in pair.own):
+        return "One denies or limits what the other says."
+    if reverses_roles(pair) if reworded and not is_accounted_for(pair) else not keeps_roles(pair):
+        return "They give the same words different roles."
+    if _substitutes(pair):
+        return "One word takes the place of another."
+    if not is_accounted_for(pair) and (not reworded or _says_more(pair)):
+        return "One says something that the other does not."
+    return None
+
+
+def _kinds(parts: Sequence[Part]) -> set[str]:
+    return {kind for part in parts for kind in entry_of(part).kinds}
+
+
+def _other_scope(pair: Comparison) -> bool:
+    denials = [sum(bool(part.keys & _NEGATIVE) for part in side.parts) for side in pair.sides]
+    limits = [[part for part in side.own if part.scoping and not part.keys & _NEGATIVE] for side in pair.sides]
+    if bool(denials[0]) != bool(denials[1]) or all(limits):
+        return True
+    return any(not part.keys & _IDIOMATIC for side in limits for part in side)
+
+
+def _substitutes(pair: Comparison) -> bool:
+    """One sentence, with something else filled in. Even words that only carry it can be opposed: pay and get."""
+    if all(any(stem(part.word) in _DIRECTED for part in side.own) for side in pair.sides):
+        return True
+    if not pair.in_order:
+        return False
+    before, after = pair.earlier.gaps(), pair.later.gaps()
+    common = before.keys() & after.keys()
+    one_for_one = any(_size(before[slot]) == _size(after[slot]) == 1 for slot in common)
+    return bool(common) and before.keys() == after.keys() and (one_for_one or _size(pair.earlier.common) > 1)
+
+
+def _says_more(pair: Comparison) -> bool:
+    """Whether the words left over are more than two wordings of one thing."""
+    if any(part.figure for part in pair.earlier.common):
+        return True  # a shared number makes a pair look alike, whatever it is the number of
+    left = [_unexplained(*sides) for sides in pair.both_ways]
+    sizes = [_size([side.parts[place] for place in places]) for side, places in zip(pair.sides, left, strict=True)]
+    if abs(sizes[0] - sizes[1]) > 2:
+        return True
+    narrowed = any(_narrows(side, place) for side, places in zip(pair.sides, left, strict=True) for place in places)
+    return narrowed and not all(sizes)
+
+
+def _narrows(side: Side, place: int) -> bool:
+    """Whether a word qualifies a shared one ("severe asthma"), or adds a place, time or purpose ("in production")."""
+    part = side.parts[place]
+    if part.link & (PREPOSITIONS | {"break"}) or any(
+        part.within and part.within == each.within for each in side.common
+    ):
+        return True
+    if place + 1 not in side.shared:
+        return False
+    link = side.parts[place + 1].link
+    return "owner" in link or (not link and (bool(part.link) or place - 1 not in side.shared))
+
+
+def _size(parts: Sequence[Part]) -> int:
+    """In words."""
+    return len({part.within or part.word for part in parts})
+
+
+def _unexplained(side: Side, other: Side) -> list[int]:
+    """The places of a side's own parts that nothing accounts for."""
+    values = _kinds(other.parts) if other.own else set()
+
+    def is_explained(place: int, part: Part) -> bool:
+        names_their_value = not entry_of(part).kinds and bool(entry_of(part).senses & values)
+        derived = any(_is_derived(part, each) for each in other.own)
+        return part.scoping or part.carrier or side.names_a_slot(place) or names_their_value or derived
+
+    return [
+        place for place, part in enumerate(side.parts) if place not in side.shared and not is_explained(place, part)
+    ]
+
+
+def _is_derived(one: Part, other: Part) -> bool:
+    """Conversion and converting."""
+    common = sum(takewhile(bool, map(str.__eq__, one.word, other.word)))
+    return common >= max(_ROOT_LETTERS, min(len(one.word), len(other.word)) - 4)
