@@ -59,3 +59,15 @@ def test_a_stored_reason_of_several_sentences_is_translated():
 def test_any_other_text_is_shown_as_it_is(text):
     assert reasons.parse(text) == []
     assert translate(text, "zh") == text
+
+
+def test_the_judge_words_no_reason_of_its_own():
+    def sentences(node):
+        if isinstance(node, ast.Expr | ast.Raise):  # docstrings, printing and errors
+            return []
+        if isinstance(node, ast.Constant) and re.fullmatch(r"[A-Z]\w* .+\.", str(node.value)):
+            return [node.value]
+        return [text for child in ast.iter_child_nodes(node) for text in sentences(child)]
+
+    sources = (Path(reasons.__file__).parent / "conflicts").glob("*.py")
+    assert [text for source in sources for text in sentences(ast.parse(source.read_text(encoding="utf-8")))] == []

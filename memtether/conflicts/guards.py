@@ -2,6 +2,7 @@
 
 import math
 
+from memtether import reasons
 from memtether.conflicts.features import Alignment, Side
 
 _LOOSE_WORDS = 5  # unmatched words that a pair may have at no cost
@@ -18,15 +19,15 @@ def why_not_same(pair: Alignment) -> str | None:
     """What the lexicon knows against merging two statements that are freely reworded."""
     sides = pair.old, pair.new
     if all(any(term.name for term in side.own) for side in sides):
-        return "They differ in a name."
+        return reasons.say("other_name")
     if {_stage(side) for side in sides} in ({"ongoing", "done"}, {"plan", "done"}, {"start", "done"}):
-        return "They describe different stages."
+        return reasons.say("other_stage")
     return None
 
 
 def why_unrelated(pair: Alignment) -> str | None:
     """Why neither statement can replace the other, if there is a reason."""
-    return "They speak of differently numbered things." if pair.other_label else None
+    return reasons.say("other_label") if pair.other_label else None
 
 
 def _plain_swap(pair: Alignment, features: dict[str, float]) -> bool:
@@ -59,23 +60,23 @@ def plausibility(pair: Alignment, features: dict[str, float]) -> float:
 
 def why_replaced(pair: Alignment, features: dict[str, float]) -> str:
     if features["moved_on"]:
-        return "The later one reports the next state of the same work."
+        return reasons.say("next_state")
     if features["new_ending"]:
-        return "The later one says that it has ended."
+        return reasons.say("has_ended")
     if features["opposite"] or pair.swapped:
-        return "The later one says the opposite."
+        return reasons.say("opposite")
     if features["announces"] and features["nothing_shared"]:
-        return "The later one announces a change, and is close in meaning though not in words."
+        return reasons.say("change_in_other_words")
     if features["announces"]:
-        return "The later one announces a change on the same subject."
+        return reasons.say("change_announced")
     if features["rival_numbers"]:
-        return "They give one attribute different numbers."
-    return "They give one attribute different values."
+        return reasons.say("number_changed")
+    return reasons.say("value_changed")
 
 
 def why_coexisting(features: dict[str, float]) -> str:
     if features["nothing_shared"]:
-        return "They speak of different things."
+        return reasons.say("other_things")
     if features["rival_subjects"] or features["old_own_person_subject"] or features["new_own_person_subject"]:
-        return "They have different subjects or attributes."
-    return "Both can be true at once."
+        return reasons.say("other_subject")
+    return reasons.say("both_hold")

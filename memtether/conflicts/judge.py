@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from memtether import reasons
 from memtether.conflicts import changes, guards, sameness
 from memtether.conflicts.features import Alignment, WordVectors, align, as_row, describe
 from memtether.conflicts.lexicon import chinese_phrases
@@ -29,8 +30,8 @@ _SURELY_REWORDED, _LIKELY_REWORDED = 0.85, 0.7
 _PARTLY = 0.7  # the most for a statement that is only partly replaced, which leaves it to the user
 _WORTH_SUPPORTING = 0.2  # below this probability, the signs of a change do not raise the odds
 _NOTABLE = 0.35  # the score from which a reason speaks of a relation
-_REWORDED = "They say the same in other words."
-_TOO_LONG = "One is too long to be a single statement."
+_REWORDED = reasons.say("reworded")
+_TOO_LONG = reasons.say("too_long_to_compare")
 _WITHOUT_MODEL = 0.9  # how far a verdict on keywords alone is trusted
 
 
@@ -61,14 +62,14 @@ def _network(name: str) -> Network:
 def _align(earlier: str, later: str) -> Alignment | Verdict:
     """A verdict already, if a rule settles the pair."""
     if sameness.is_worded_alike(earlier, later):
-        return Verdict(1.0, 0.0, "The wording is the same.", twins=True)
+        return Verdict(1.0, 0.0, reasons.say("same_wording"), twins=True)
     if max(len(earlier), len(later)) > MAX_CHARS:
         return Verdict(0.0, 0.0, _TOO_LONG)
     if sameness.is_word_for_word(line_up(earlier, later)):
         return Verdict(1.0, 0.0, _REWORDED, twins=True)
     old, new = map(read, in_one_notation(earlier, later))
     if not (old.terms and new.terms):
-        return Verdict(0.0, 0.0, "One names nothing to compare.")
+        return Verdict(0.0, 0.0, reasons.say("nothing_to_compare"))
     pair = align(old, new)
     reason = guards.why_unrelated(pair)
     return Verdict(0.0, 0.0, reason) if reason else pair
@@ -116,9 +117,7 @@ class _Case:
             return difference, False
         if chance >= _SURELY_REWORDED:
             return None, True
-        return "One may say something that the other does not.", bool(
-            chance >= _LIKELY_REWORDED and not self.features["two_languages"]
-        )
+        return reasons.say("may_say_more"), bool(chance >= _LIKELY_REWORDED and not self.features["two_languages"])
 
     def verdict(self, trust: float, word_vectors: WordVectors | None) -> Verdict:
         replaces = trust * float(np.interp(self.replaces, *_REPLACES_SCALE))
@@ -161,7 +160,7 @@ def in_company(verdicts: Sequence[Verdict]) -> list[Verdict]:
         chance = float(np.interp(verdict.replaces, scores, chances))
         score = float(np.interp(chance / (chance + (1 - chance) * (1 + crowd)), chances, scores))
         tipped = any(score < bar <= verdict.replaces for bar in (_DOUBTFUL, _SURE))
-        reason = "It could be a change, but other memories on that topic still hold." if tipped else verdict.reason
+        reason = reasons.say("crowded_topic") if tipped else verdict.reason
         return replace(verdict, same=min(verdict.same, score), replaces=score, reason=reason)
 
     return [weighed(verdict) for verdict in verdicts]

@@ -9,6 +9,7 @@ import unicodedata
 from collections.abc import Sequence
 from itertools import takewhile
 
+from memtether import reasons
 from memtether.conflicts.claims import CASE_MATTERS, PREPOSITIONS, Part, entry_of
 from memtether.conflicts.lexicon import stem
 from memtether.conflicts.matching import Comparison, Side
@@ -49,21 +50,21 @@ def difference(pair: Comparison) -> str | None:
     """Why two statements must not be merged, if there is a reason."""
     reworded = all(any(not part.scoping for part in side.own) for side in pair.sides)
     if any(part.figure for part in pair.own):
-        return "They differ in a number."
+        return reasons.say("other_number")
     if pair.other_voice or any(part.person for part in pair.own):
-        return "They speak of different people."
+        return reasons.say("other_people")
     if any(part.name for part in pair.own):
-        return "They differ in a name."
+        return reasons.say("other_name")
     if _kinds(pair.earlier.own) & _kinds(pair.later.own):
-        return "They differ in a value."
+        return reasons.say("other_value")
     if _other_scope(pair) if reworded else any(part.scoping for part in pair.own):
-        return "One denies or limits what the other says."
+        return reasons.say("denies_or_limits")
     if reverses_roles(pair) if reworded and not is_accounted_for(pair) else not keeps_roles(pair):
-        return "They give the same words different roles."
+        return reasons.say("other_roles")
     if _substitutes(pair):
-        return "One word takes the place of another."
+        return reasons.say("other_word")
     if not is_accounted_for(pair) and (not reworded or _says_more(pair)):
-        return "One says something that the other does not."
+        return reasons.say("says_more")
     return None
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from memtether import reasons
 from memtether.conflicts import Statement, Verdict, in_company
 from memtether.embedding import Embedder, Vectors
 from memtether.hub.engine import Engine
@@ -90,7 +91,7 @@ class Batch:
         if verdict.same > verdict.replaces:
             hidden = [self._hidden(text) for text in (known, draft.content)]
             if all(hidden) and hidden[0] != hidden[1]:
-                return Verdict(0, verdict.same, "They give the same contact detail or secret different values.")
+                return Verdict(0, verdict.same, reasons.say("secret_changed"))
         return verdict
 
     def _hidden(self, stored: str) -> list[str]:

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from memtether import reasons
 from memtether.conflicts import Verdict
 from memtether.store import Connection, Row, conflicts, memories, sql, timeline, versions
 from memtether.store.versions import Writer
@@ -25,7 +26,7 @@ def queue(writer: Writer, old: Row, new: Row, verdict: Verdict, *, doubtful: boo
 def ask_to_retire(writer: Writer, row: Row, at: int) -> None:
     """Leave a model's wish to end the user's memory for them to decide. It holds meanwhile."""
     waiting = conflicts.pending_between(writer.db, row["id"], row["id"])
-    verdict = Verdict(0, 0, "A model asked to retire what the user said.")
+    verdict = Verdict(0, 0, reasons.say("model_would_retire"))
     id = waiting["id"] if waiting else queue(writer, row, row, verdict, doubtful=True)
     sql.update(writer.db, "conflicts", id, {"retire_at": at})
 

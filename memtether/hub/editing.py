@@ -5,7 +5,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from memtether import limits
+from memtether import limits, reasons
 from memtether.clock import When, to_micros
 from memtether.conflicts import Verdict
 from memtether.errors import Forbidden, InvalidInput, StaleVersion
@@ -322,7 +322,7 @@ class Editing(Reading):
         draft.personal = row["personal"]
         new = memories.require(writer.db, Settlement(writer, draft, self.settings).among([]).id)
         if row["status"] == "active":
-            disputes.queue(writer, row, new, Verdict(0, 1, "A model corrected what the user said."))
+            disputes.queue(writer, row, new, Verdict(0, 1, reasons.say("model_corrected")))
         return memories.require(writer.db, new["id"])
 
     def _retire(self, writer: Writer, row: Row, at: int) -> Row:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from memtether import reasons
 from memtether.clock import FOREVER
 from memtether.conflicts import Outcome, Verdict, decide
 from memtether.hub import standing
@@ -20,7 +21,7 @@ from memtether.store.versions import Writer
 from memtether.text import words
 
 _WORTH_LOGGING = 0.05
-_REPLACED_BEFORE = Verdict(0, 1, "The one that was brought back had been replaced by the other.")
+_REPLACED_BEFORE = Verdict(0, 1, reasons.say("replaced_before"))
 
 
 @dataclass(slots=True)

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memtether import reasons
 from memtether.analytics import growth, history, latency, memories, overview, recalls, topics, usefulness
 from memtether.analytics.differences import mark_differences
 from memtether.analytics.memories import Wanted
@@ -171,3 +172,10 @@ def test_what_was_dismissed_is_listed_only_when_asked_for(hub, view):
     assert memories.matching_ids(view, Wanted(status="")) == []
     assert memories.matching_ids(view, Wanted(status="dismissed")) == [memory.id]
     assert history.then_and_now(view, view.now, view.now).empty
+
+
+@pytest.mark.parametrize("table", ["recall_log", "conflict_log", "conflicts"])
+def test_every_reason_that_the_engine_stored_has_chinese(demo_view, table):
+    stored = demo_view.audit.sql(f"SELECT DISTINCT reason FROM {table}")["reason"].tolist()
+    assert stored
+    assert [reason for reason in stored if not reasons.parse(reason)] == []
