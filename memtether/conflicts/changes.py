@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 
 from memtether.conflicts.features import Alignment, Side
+from memtether.conflicts.lexicon import TABLES
 from memtether.conflicts.reading import Reading, Term, read
 
 _CUES = frozenset({"change", "now", "reconsider", "ending"})
@@ -23,6 +25,11 @@ _OPENER = re.compile(
     r"[,:，：!！] *",
     re.IGNORECASE,
 )
+_SWAP = re.compile(
+    r"\b(?:replaced|replacing|swapped|traded|ditched) (.{1,40}?) (?:with|for) |\bfrom (.{1,40}?) to \S", re.IGNORECASE
+)
+_SINGLE = frozenset(TABLES["single"])
+_TIMES = frozenset({"weekday", "daytime", "season", "frequency"})
 _CLAUSE_END = re.compile(r"[,;，；。]")
 _COORDINATED = re.compile(r",? and |[;；]|，(?:另外|同时|而且|并且)")
 
@@ -101,7 +108,7 @@ def _agrees(pair: Alignment, features: dict[str, float], cues: frozenset[str]) -
         return not any(term.rejected for term in new.own)
     denied = [_senses(term for term in side.shared if term.rejected) for side in (old, new)]
     if denied[0] & denied[1]:
-        return not (news and features["new_own_name"])
+        return not ("change" in news and any(not term.rejected for term in new.own))
     if _is_opposed(pair) or news & {"ending", "done", "dislike"}:
         return False
     only_turns_down = bool(new.own) and all(term.rejected for term in new.own) and bool(_asserted(new))
@@ -129,6 +136,8 @@ def _clashes(pair: Alignment, features: dict[str, float]) -> bool:
 
 def ends_it(pair: Alignment, later: str) -> bool:
     """The later turns down what the earlier asserts, as a whole: "left the choir", not "moved sessions off Redis"."""
+    if (swap := _SWAP.search(later)) and (out := read(swap[1] or swap[2]).terms):
+        return all(term.senses & _asserted(pair.old) for term in out)
     opening = read(_CLAUSE_END.split(later)[0])
     if "ending" in opening.marks and opening.terms and not any(term.rejected for term in opening.terms):
         return all(term.senses & _asserted(pair.old) for term in opening.terms)  # "Redux is gone", Redis 不用了
@@ -155,11 +164,33 @@ def _gives_another_value(pair: Alignment, cues: frozenset[str]) -> bool:
         renamed = not any(term.subject for term in old)  # or else two things, each with a number
         others = [term for term in new if not (term.number or term.aside or (term.subject and renamed))]
         return both and bool(pair.old.shared) and not others
-    subjects = [_senses(term for term in side.shared if term.subject) for side in (pair.old, pair.new)]
+    subjects = [_senses(term for term in pair.old.shared if term.subject), _what_changed(pair)]
     named = any(term.name for term in old), any(term.name for term in new)
     if not subjects[0] & subjects[1] or any(term.person for term in pair.new.shared):
         return False
     return all(named) if cues == {"now"} else len(new) <= _FEW - 1 and not pair.new.reading.negative
+
+
+def _what_changed(pair: Alignment) -> set[str]:
+    """The later's subject, or what it says was moved: the flags, in "we migrated the flags to Unleash"."""
+    before_to = {word for word, following in pairwise(pair.new.reading.wording) if following == "to"}
+    return _senses(term for term in pair.new.shared if term.subject or term.word in before_to)
+
+
+def _is_another_attribute(pair: Alignment) -> bool:
+    """The values are not of one sort, or each belongs to a thing of its own: the Android app and the Windows app."""
+    old = [term for term in pair.old.own if not term.aside]
+    new = [term for term in pair.new.own if not (term.aside or _is_the_verb(term))]
+    if any(term.subject and term.kinds & pair.rivals for term in new):
+        return True
+    if any(term.number for term in old) and any(term.number for term in new):
+        return all(any(not (term.number or term.kinds or _is_the_verb(term)) for term in side) for side in (old, new))
+    known = pair.old.reading.senses | pair.old.reading.kinds
+    kinds = {kind for term in new for kind in term.kinds} - _TIMES
+    if kinds and not kinds & known and (pair.old.reading.kinds - _TIMES or _senses(old) & _SINGLE):
+        return True
+    latin_name = pair.old.reading.chinese and any(term.name and not term.chinese for term in old)
+    return latin_name and bool(new) and not any(term.name or term.kinds or term.number for term in pair.new.own)
 
 
 def _is_the_verb(term: Term) -> bool:
@@ -171,7 +202,8 @@ def _changes_something_else(pair: Alignment, cues: frozenset[str]) -> bool:
     """The later ends another thing, opens with a subject that the earlier lacks, or shares nothing with it."""
     if _is_opposed(pair):
         return False
-    if "ending" in cues and _denied_besides(pair.new) and pair.old.own:
+    no_new_value = "ending" in cues or all(term.rejected for term in pair.new.own)
+    if (no_new_value and _denied_besides(pair.new) and pair.old.own) or _is_another_attribute(pair):
         return True
     subject = [term for term in pair.new.reading.terms if term.subject and not term.aside and not _is_the_verb(term)]
     known = pair.old.reading.kinds | pair.old.reading.senses

@@ -173,6 +173,9 @@ def line_up(earlier: str, later: str, word_vectors: WordVectors | None = None) -
         found = _match(old, new)
     elif word_vectors and one.chinese != other.chinese:
         found |= _translate(old, new, found, word_vectors)
+    for at, other_at in found.items():  # a name that opens one statement is known for one by its capital in the other
+        name = old[at].name or new[other_at].name
+        old[at], new[other_at] = replace(old[at], name=name), replace(new[other_at], name=name)
     taken = sorted(found.values())
     places = [taken.index(found[at]) for at in sorted(found)]
     sides = Side(old, sorted(found), one.done), Side(new, taken, other.done)

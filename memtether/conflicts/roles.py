@@ -53,6 +53,8 @@ def _order_is_harmless(pair: Comparison) -> bool:
         return True
     if any(map(_is_party, first)) and any(map(_is_party, second)):
         return False
+    if pair.chinese[0] != pair.chinese[1] and _passes_a_party(first, second):
+        return False  # no link can be compared across two languages
     if pair.chinese[0] and any("to" in part.link for part in (old[cut], new[new_cut])):
         return False  # 向 and 给 name the receiver, who has now changed
     before, after = old[cut].link - {"own"}, new[new_cut].link - {"own"}
@@ -65,6 +67,11 @@ def _order_is_harmless(pair: Comparison) -> bool:
 
 def _is_party(part: Part) -> bool:
     return (part.name or part.person or part.figure) and not _is_when([part])
+
+
+def _passes_a_party(first: Parts, second: Parts) -> bool:
+    both_ways = (first, second), (second, first)
+    return any(any(part.speaker for part in one) and any(map(_is_party, other)) for one, other in both_ways)
 
 
 def _is_when(parts: Parts) -> bool:

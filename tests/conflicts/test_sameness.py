@@ -9,11 +9,12 @@ from memtether.conflicts import Judge, Statement, Verdict, checked
 from memtether.conflicts.matching import line_up
 from memtether.conflicts.sameness import difference, is_accounted_for
 
-HARD_PAIRS = Path(__file__).parents[2] / "benchmarks" / "data" / "distinct.jsonl"
+DATA = Path(__file__).parents[2] / "benchmarks" / "data"
 
 
-def test_no_hard_pair_passes_for_a_rewording_whatever_its_score():
-    rows = map(json.loads, HARD_PAIRS.read_text("utf-8").splitlines())
+@pytest.mark.parametrize("name", ["distinct.jsonl", "distinct-held-out.jsonl"])
+def test_no_hard_pair_passes_for_a_rewording_whatever_its_score(name):
+    rows = map(json.loads, (DATA / name).read_text("utf-8").splitlines())
     pairs = {pair: line_up(*pair) for row in rows for pair in ((row["old"], row["new"]), (row["new"], row["old"]))}
     assert [texts for texts, pair in pairs.items() if not difference(pair) and is_accounted_for(pair)] == []
 
