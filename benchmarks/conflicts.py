@@ -2,7 +2,8 @@
 
     python benchmarks/conflicts.py benchmarks/data/updates.jsonl [MORE.jsonl ...] [--live HAYSTACKS.jsonl]
 
-Each line is {"old", "new", "relation", "lang"}. Both are remembered at confidence 0.8, in a namespace of their own.
+Each line is {"old", "new", "relation", "lang"}. Both are remembered, in a namespace of their own.
+`--statements` remembers the "gist" of each line of a file in order, as one project's history.
 `--live` plays haystacks of {"id", "messages"} as chat, and counts the conflicts that they leave.
 """
 
@@ -37,10 +38,10 @@ def open_hub(home: str, clock: Clock, keywords: bool) -> Hub:
     return Hub.open(home, clock=clock)
 
 
-def outcome(hub: Hub, clock: Clock, old: str, new: str, namespace: str) -> str:
-    first = hub.remember(old, confidence=0.8, namespace=namespace)
+def outcome(hub: Hub, clock: Clock, old: str, new: str, namespace: str, confidence: float) -> str:
+    first = hub.remember(old, confidence=confidence, namespace=namespace)
     clock.now += timedelta(minutes=1)
-    second = hub.remember(new, confidence=0.8, namespace=namespace)
+    second = hub.remember(new, confidence=confidence, namespace=namespace)
     if first.id == second.id:
         return "merged"
     if hub.conflicts(namespace):
@@ -48,18 +49,30 @@ def outcome(hub: Hub, clock: Clock, old: str, new: str, namespace: str) -> str:
     return "both kept" if len(hub.memories(namespace)) == 2 else "superseded"
 
 
-def measure_pairs(path: Path, keywords: bool) -> None:
+def measure_pairs(path: Path, keywords: bool, confidence: float) -> None:
     counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     clock = Clock()
     with tempfile.TemporaryDirectory() as home, open_hub(home, clock, keywords) as hub:
         for number, pair in enumerate(read_lines(path)):
-            result = outcome(hub, clock, pair["old"], pair["new"], f"pair-{number}")
+            result = outcome(hub, clock, pair["old"], pair["new"], f"pair-{number}", confidence)
             for language in {"all", pair.get("lang", "all")}:
                 counts[pair["relation"], language][result] += 1
     print(f"\n{path}\n{'relation':<10}{'language':<10}{'pairs':>6}" + "".join(f"{name:>14}" for name in OUTCOMES))
     for (relation, language), count in sorted(counts.items()):
         cells = "".join(f"{count[name]:>7} ({count[name] / count.total():>4.0%})" for name in OUTCOMES)
         print(f"{relation:<10}{language:<10}{count.total():>6}{cells}")
+
+
+def measure_histories(paths: list[Path], keywords: bool, confidence: float) -> None:
+    clock = Clock()
+    with tempfile.TemporaryDirectory() as home, open_hub(home, clock, keywords) as hub:
+        for path in paths:
+            for statement in filter(None, (row.get("gist") for row in read_lines(path))):
+                clock.now += timedelta(minutes=1)
+                hub.remember(statement, "fact", path.stem, confidence)
+        names = hub.namespaces()
+        queued, replaced = hub.conflicts(names), hub.conflicts(names, resolved=True)
+        print(f"\n{len(hub.memories(names))} active memories, {len(queued)} queued, {len(replaced)} replaced")
 
 
 def measure_live(haystack: dict[str, Any], keywords: bool, show: bool) -> None:
@@ -82,15 +95,19 @@ def measure_live(haystack: dict[str, Any], keywords: bool, show: bool) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("files", nargs="*", type=Path, help="labelled pairs")
+    parser.add_argument("--confidence", type=float, default=0.8, help="of every statement (default 0.8)")
+    parser.add_argument("--statements", nargs="+", type=Path, metavar="FILE", help="histories to remember in order")
     parser.add_argument("--live", type=Path, metavar="FILE", help="haystacks to play as chat")
     parser.add_argument("--haystacks", type=int, default=1, metavar="N", help="how many of them to play (default 1)")
     parser.add_argument("--keywords", action="store_true", help="run with no embedder")
     parser.add_argument("--show", action="store_true", help="print each conflict that --live leaves")
     options = parser.parse_args()
-    if not options.files and not options.live:
-        parser.error("give a file of pairs, or --live")
+    if not (options.files or options.statements or options.live):
+        parser.error("give a file of pairs, --statements or --live")
     for path in options.files:
-        measure_pairs(path, options.keywords)
+        measure_pairs(path, options.keywords, options.confidence)
+    if options.statements:
+        measure_histories(options.statements, options.keywords, options.confidence)
     for haystack in read_lines(options.live)[: options.haystacks] if options.live else []:
         measure_live(haystack, options.keywords, options.show)
 

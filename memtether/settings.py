@@ -131,7 +131,9 @@ class ConflictSettings(Section):
     same_threshold: Share = Field(0.6, description="The score at which two statements are merged as the same.")
     replace_threshold: Share = Field(0.75, description="The score at which a later statement replaces an earlier.")
     doubt_threshold: Share = Field(0.4, description="From here up to `replace_threshold`, a person decides.")
-    confirm_above: Share = Field(0.85, description="When both confidences are over this, a person decides.")
+    confirm_above: Share = Field(
+        0.85, description="When both confidences are over this, a person decides an unannounced change."
+    )
 
 
 class RankingWeights(Section):

@@ -97,13 +97,13 @@ class Editing(Reading):
         start = to_micros(valid_from, self.settings.zone)
         with self._writing() as writer:
             row = self._own_row(writer, id, expected_version)
-            stored = self._wording(writer, row, content)
+            stored, ended = self._wording(writer, row, content), row["status"] in _ENDED
             if not self.principal.model or (row["by_model"] and not row["pinned"]):
                 row = self._correct(writer, row, stored, start)
             elif row["content"] != stored:
                 row = self._challenge(writer, row, stored, start)
         self._prepare(vectors=True)
-        return self._memory(row)
+        return self._compared_again(row) if ended else self._memory(row)
 
     def retire(self, id: str, at: When | None = None, expected_version: int | None = None) -> Memory:
         """End a memory's validity, now or at another time. Its history stays.
@@ -233,6 +233,16 @@ class Editing(Reading):
         author = replace(self.principal, owner=row["owner"], private=bool(row["private"]))
         draft = Draft(row["content"], row["type"], row["namespace"], row["confidence"], now, now, author)
         return replace(draft, speaker=row["speaker"], personal=bool(row["personal"]), dated=False, revives=row["id"])
+
+    def _compared_again(self, row: Row) -> Memory:
+        """Set a memory that a correction has brought back against what was said while it was away."""
+        if row["status"] != "active":
+            return self._memory(row)
+        batch = Batch(self._engine, [replace(self._said_again(row), stated_at=row["stated_at"])])
+        with self._writing() as writer:
+            if self._row(writer.db, row["id"])["version"] == row["version"]:
+                batch.store(writer)
+            return self._memory(memories.require(writer.db, row["id"]))
 
     def _chosen(self, standing: bool) -> rules.Mark:
         if standing and self.principal.model:

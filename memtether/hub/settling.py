@@ -183,7 +183,8 @@ class Settlement:
         self._log(old, new, verdict, outcome, known=known)
         if outcome == "queue":
             if old["status"] == new["status"] == "active":
-                queue(self.writer, old, new, verdict, doubtful=not self._is_sure(verdict))
+                if not conflicts.pending_between(self.writer.db, old["id"], new["id"]):
+                    queue(self.writer, old, new, verdict, doubtful=not self._is_sure(verdict))
                 return False
             # Nobody need be asked about what is past, so time decides, unless that would end a known, active memory.
             if self._is_sure(verdict) and not self._protected(known) and (old is own or old["status"] != "active"):
@@ -235,6 +236,8 @@ class Settlement:
     def _revive(self, id: str) -> Row:
         writer = self.writer
         row = memories.require(writer.db, id)
+        if row["status"] == "active":
+            return row
         segments = versions.last_timeline(writer.db, row)
         if row["status"] not in ("archived", "dismissed") or segments[-1].end <= writer.now:
             segments = timeline.reopened(segments)

@@ -110,6 +110,13 @@ def test_a_revived_memory_is_compared_like_any_write(hub, say, clock, confidence
     assert new.content in active(hub, valid_at=clock.now - timedelta(hours=1))
 
 
+def test_a_memory_that_a_correction_brings_back_is_compared_too(hub, say, clock):
+    cache = say("The cache is A")
+    say("The cache is now B")
+    clock.advance(days=1)
+    assert hub.correct(cache.id, "The cache is C", valid_from=clock.now).disputed
+
+
 def test_a_retired_memory_meets_what_was_said_since(hub, say):
     cache, queue = (say(f"The {subject} is A") for subject in ("cache", "queue"))
     for memory in (cache, queue):
