@@ -116,7 +116,7 @@ def controls_and_preview() -> tuple[DeltaGenerator, DeltaGenerator]:
 def four_tiles() -> list[DeltaGenerator]:
     """Places for figures, in one row or in two of two."""
     halves = st.grid(2, min_column_width=240)
-    left, right = (halves.grid(2, min_column_width=100, height="stretch") for _ in range(2))
+    left, right = (halves.grid(2, min_column_width=100, row_height=116) for _ in range(2))
     return [left, left, right, right]
 
 

@@ -26,8 +26,7 @@ def panel() -> None:
         trial.slider(_THRESHOLD)
         trial.slider("memory.suggestion_threshold")
         trial.apply_button()
-        tried = trial.settings.memory
-        _suggestion(tried.confidence_threshold)
+    tried = trial.settings.memory
     with preview:
         if (rows := replay.captures(everywhere(), trial.settings, against=trial.in_force)).empty:
             show.empty(t("Nothing to replay yet"), t("Import your history in Setup, or connect a client."))
@@ -37,6 +36,8 @@ def panel() -> None:
         with st.card(t("Your history, replayed"), caption=about):
             chart = replay.captures_chart(everywhere(), rows, tried.confidence_threshold, tried.suggestion_threshold)
             show.chart(chart, about, "captures")
+        with st.card(t("What your marks suggest")):
+            _suggestion(tried.confidence_threshold)
     _statements(rows, tried)
 
 
@@ -51,7 +52,6 @@ def _figures(rows: pd.DataFrame) -> None:
 
 def _suggestion(threshold: float) -> None:
     marked = calibration.labels(everywhere())
-    st.markdown(f"**{t('What your marks suggest')}**")
     if not (best := calibration.suggest(marked)):
         st.caption(
             t(

@@ -70,10 +70,12 @@ def recall_panel() -> None:
         gained, lost = rows["gained"].map(len), rows["lost"].map(len)
         reordered = (rows["was"] != rows["would"]) & (gained + lost == 0)
         tiles = four_tiles()
-        tiles[0].metric(t("Changed"), f"{(gained + lost > 0).sum():,}", help=t("Blocks that change"), border=True)
-        tiles[1].metric(t("Reordered"), f"{reordered.sum():,}", border=True)
-        tiles[2].metric(t("Gained"), f"{gained.sum():,}", border=True)
-        tiles[3].metric(t("Lost"), f"{lost.sum():,}", border=True)
+        tiles[0].metric(
+            t("Changed"), f"{(gained + lost > 0).sum():,}", help=t("Blocks that change"), border=True, height="stretch"
+        )
+        tiles[1].metric(t("Reordered"), f"{reordered.sum():,}", border=True, height="stretch")
+        tiles[2].metric(t("Gained"), f"{gained.sum():,}", border=True, height="stretch")
+        tiles[3].metric(t("Lost"), f"{lost.sum():,}", border=True, height="stretch")
         about = t("The latest {n:,} logged requests, each judged again on its own.", n=len(rows))
         with st.card(t("Your history, replayed"), caption=about):
             show.chart(

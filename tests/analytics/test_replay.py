@@ -57,11 +57,10 @@ def test_replayed_recall_settings_inject_what_the_engine_then_does(hub, view, ch
 
 
 def test_a_stricter_conflict_threshold_replaces_only_what_was_announced(demo_view):
-    strict = demo_view.audit.settings.changed({"conflicts.confirm_above": 0.0})
+    strict = demo_view.audit.settings.changed({"conflicts.confirm_above": 0.0, "conflicts.replace_threshold": 0.0})
     rows = replay.conflicts(demo_view, strict)
-    replaced = rows[rows["was"] == "supersede"]
-    assert set(replaced.loc[replaced["announced"] == 0, "would"]) == {"queue"}
-    assert "queue" not in set(replaced.loc[replaced["announced"] == 1, "would"])
+    live = rows.query("would != 'same' and imported == 0 and protected == 0")
+    assert set(zip(live["announced"], live["would"], strict=True)) == {(0, "queue"), (1, "supersede")}
     assert replay.with_pairs(demo_view, rows.head(3))["older"].str.len().min() > 0
 
 
