@@ -18,7 +18,7 @@ _LONGEST_PHRASE = 4
 PREPOSITIONS = frozenset({"at", "to", "for", "with", "as", "of"})
 _OWNERS = {"my": "I", "our": "we", "your": "you"}
 _IMPLIED = frozenset(_WORDS["forms"]["implied"].split())
-_DENIALS = "不没无非未"
+_DENIALS = "不没无非未别勿"
 _LINKING = "的了是在向给个都也得"  # small words that the segmenter often joins to a neighbour
 _BREAK = ","
 _RELATIVES = "|".join(filter(HAN.match, " ".join(_WORDS["people"].values()).split()))
@@ -35,6 +35,8 @@ _REWRITES = [
         (r"\bwas born\b", "born"),
         (r"\b(?:was|were)(?= (?!based|used|married|engaged|\w*interested)\w+ed\b)", "is"),
         (r"\bnon-", "not "),
+        (r"^([^,;]{1,80}) (?:is|are) (?:not allowed|not permitted|forbidden|banned|prohibited)\W*$", r"never \1"),
+        (r"\b(?:is|was) the (?:year|day|month)(?= I | we )", "is"),
         (r"\bv(?=\d+(?:\.\d+)*\b)", ""),
         (r"(?<=\w) (?:going|went) to(?= (?:the|an?|my|our) )", " go to"),
         (r"不(?![再错少])([^,。;]{1,16})了(?=[,。;!]|$)", r"不再\1"),
@@ -175,6 +177,11 @@ def _chinese_phrases() -> re.Pattern[str]:
     return re.compile(f"({'|'.join(sorted(phrases, key=lambda each: (-len(each), each)))})")
 
 
+def load_words() -> None:
+    """Index the tables, which the first comparison would otherwise wait for."""
+    _chinese_phrases()
+
+
 def _chinese_words(run: str) -> Iterator[str]:
     for place, piece in enumerate(_chinese_phrases().split(run)):
         for word in [piece] if place % 2 else words(piece):
@@ -284,7 +291,6 @@ def entry_of(part: Part) -> Entry:
     return look_up(tuple((part.within or part.word).split("_"))) or Entry()
 
 
-def implies_attribute(value: Part, attribute: Part) -> bool:
-    """Whether a value can only be of this attribute, which then goes without saying: Vim is an editor."""
-    named = entry_of(attribute)
-    return not named.kinds and bool(entry_of(value).kinds & named.senses & _IMPLIED)
+def implied_attributes(claim: Claim) -> set[str]:
+    """The attributes that its values can only be of, and that so go without saying: Vim is an editor."""
+    return {kind for part in claim.parts for kind in entry_of(part).kinds & _IMPLIED}

@@ -9,6 +9,7 @@ import numpy as np
 
 from memtether import reasons
 from memtether.conflicts import changes, guards, sameness
+from memtether.conflicts.claims import load_words
 from memtether.conflicts.features import Alignment, WordVectors, align, as_row, describe
 from memtether.conflicts.lexicon import chinese_phrases
 from memtether.conflicts.matching import line_up, overlap
@@ -26,7 +27,7 @@ _DOUBTFUL, _SURE, _ALIKE = 0.4, 0.75, 0.6
 _REPLACES_SCALE = ((0, 0.21, 0.78, 1), (0, _DOUBTFUL, _SURE, 1))
 _SAME_SCALE = ((0, 0.4, 1), (0, _ALIKE, 1))
 # The probability of a rewording that is needed when the rules cannot account for every word: to merge, to show once.
-_SURELY_REWORDED, _LIKELY_REWORDED = 0.85, 0.7
+_SURELY_REWORDED, _LIKELY_REWORDED = 0.85, 0.75
 _PARTLY = 0.7  # the most for a statement that is only partly replaced, which leaves it to the user
 _WORTH_SUPPORTING = 0.2  # below this probability, the signs of a change do not raise the odds
 _NOTABLE = 0.35  # the score from which a reason speaks of a relation
@@ -65,7 +66,7 @@ def _align(earlier: str, later: str) -> Alignment | Verdict:
         return Verdict(1.0, 0.0, reasons.say("same_wording"), twins=True)
     if max(len(earlier), len(later)) > MAX_CHARS:
         return Verdict(0.0, 0.0, _TOO_LONG)
-    if sameness.is_word_for_word(line_up(earlier, later)):
+    if overlap(earlier, later) and sameness.is_word_for_word(line_up(earlier, later)):
         return Verdict(1.0, 0.0, _REWORDED, twins=True)
     old, new = map(read, in_one_notation(earlier, later))
     if not (old.terms and new.terms):
@@ -83,6 +84,7 @@ class _Case:
     pair: Alignment
     features: dict[str, float]
     chances: Vectors
+    same_in_reverse: float = 1.0  # the probability of a rewording with the two read the other way round
 
     @property
     def replaces(self) -> float:
@@ -101,6 +103,10 @@ class _Case:
     def may_be_related(self) -> bool:
         return float(self.chances[1]) + self.replaces >= _WORTH_READING
 
+    @property
+    def may_be_reworded(self) -> bool:
+        return bool(self.chances[1] >= _LIKELY_REWORDED)
+
     def hear(self, logits: Vectors) -> None:
         """Take in the pair reader's opinion."""
         blend = _READER_SHARE * logits + (1 - _READER_SHARE) * np.log(self.chances + 1e-9)
@@ -108,7 +114,7 @@ class _Case:
 
     def _likeness(self, word_vectors: WordVectors | None) -> tuple[str | None, bool]:
         """Why the two must not be merged, if there is a reason, and whether one line may still stand for both."""
-        claims, chance = line_up(*self.texts, word_vectors), self.chances[1]
+        claims, chance = line_up(*self.texts, word_vectors), min(self.chances[1], self.same_in_reverse)
         if difference := sameness.difference(claims):
             return difference, False
         if sameness.is_accounted_for(claims):
@@ -183,11 +189,22 @@ class Judge:
     def load(self) -> None:
         """Index the lexicon and read the networks, which the first comparison would otherwise wait for."""
         chinese_phrases()
+        load_words()
         _network("screen" if self._embedder else "keywords")
         self._reader()
 
     def compare(self, pairs: Sequence[tuple[Statement, Statement]]) -> list[Verdict]:
         """A verdict for each pair of (earlier, later) statements."""
+        screened = self._scored(pairs)
+        # A change that is read backwards can pass for a rewording, so a likely one must hold both ways.
+        alike = {at: case for at, case in enumerate(screened) if isinstance(case, _Case) and case.may_be_reworded}
+        for case, reverse in zip(alike.values(), self._scored([pairs[at][::-1] for at in alike]), strict=True):
+            case.same_in_reverse = float(reverse.chances[1]) if isinstance(reverse, _Case) else reverse.same
+        trust = 1.0 if self._embedder else _WITHOUT_MODEL
+        word_vectors = self._meaning.words if self._meaning else None
+        return [case.verdict(trust, word_vectors) if isinstance(case, _Case) else case for case in screened]
+
+    def _scored(self, pairs: Sequence[tuple[Statement, Statement]]) -> list[_Case | Verdict]:
         screened = [self._screen(earlier, later) for earlier, later in pairs]
         doubtful = [case for case in screened if isinstance(case, _Case) and case.may_be_related]
         if doubtful and (reader := self._reader()):
@@ -195,9 +212,7 @@ class Judge:
                 doubtful, reader.logits([in_one_notation(*case.texts) for case in doubtful]), strict=True
             ):
                 case.hear(logits)
-        trust = 1.0 if self._embedder else _WITHOUT_MODEL
-        word_vectors = self._meaning.words if self._meaning else None
-        return [case.verdict(trust, word_vectors) if isinstance(case, _Case) else case for case in screened]
+        return screened
 
     def are_twins(self, one: str, other: str) -> bool:
         """Whether either may stand for both. Most pairs are ruled out by their words alone, so this is cheap."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
-from memtether.conflicts.claims import PREPOSITIONS, Claim, Part, characters, claim_of, entry_of, implies_attribute
+from memtether.conflicts.claims import PREPOSITIONS, Claim, Part, characters, claim_of, entry_of, implied_attributes
 from memtether.conflicts.features import WordVectors
 
 _TRANSLATION = 0.88  # on a scale where a word and its translation typically score 1
@@ -128,10 +128,11 @@ def _is_translatable(part: Part) -> bool:
 def _needed(claim: Claim, other: Claim) -> list[Part]:
     """Its parts, less those that the other may leave unsaid: who speaks, and that Vim is an editor."""
     kept: list[Part] = []
+    implied = implied_attributes(other)
     carried: frozenset[str] = frozenset()
     for part in claim.parts:
         subject = part.speaker and part.word not in ("me", "us") and not part.link & PREPOSITIONS
-        optional = subject or any(implies_attribute(each, part) for each in other.parts)
+        optional = subject or (entry_of(part).senses & implied and not entry_of(part).kinds)
         if optional and not any(_alike(part, each) for each in other.parts):
             carried |= part.link & {"break"}
         else:

@@ -44,6 +44,10 @@ _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS)
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
 _YEAR = r"(?:,? (?P<year>\d{4}))?"
 _HOUR = r"(?P<hour>[0-2]?\d)"
+_ORDINAL_LIST = """first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth
+fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"""
+_ORDINALS = _ORDINAL_LIST.split()
+_SPELLED_DAY = re.compile(rf"\bthe ({'|'.join(_ORDINALS)})(?= of (?:{_MONTH})\b)", re.IGNORECASE)
 _SHORTHAND = [
     (re.compile(pattern, re.IGNORECASE), full)
     for pattern, full in [
@@ -113,6 +117,7 @@ _RULES: list[tuple[re.Pattern[str], Callable[[re.Match[str]], str]]] = [
 def _pieces(text: str) -> list[tuple[str, str]]:
     """A text in pieces, each as it is written with digits and in its one spelling."""
     text = in_digits(unicodedata.normalize("NFKC", text).replace("’", "'").replace("⟦", "[").replace("⟧", "]"))
+    text = _SPELLED_DAY.sub(lambda match: str(_ORDINALS.index(match[1].lower()) + 1), text)
     for pattern, full in _SHORTHAND:
         text = pattern.sub(full, text)
     pieces = [(text, text)]

@@ -1,18 +1,22 @@
 """Whether the words that two statements share play the same roles in both: who does what to whom, and in what order."""
 
 import re
+from dataclasses import replace
 
-from memtether.conflicts.claims import PREPOSITIONS, Part
+from memtether.conflicts.claims import PREPOSITIONS, Part, entry_of
 from memtether.conflicts.matching import Comparison, Parts, Side, clash
 
 _INFLECTION = re.compile(r"(?:(?<=([a-z]))\1)?ing$|(?:ies|es|s|e|y)$")
+_TIMES = frozenset({"weekday", "frequency"})
+_DENIALS = frozenset({"not", "forbidden"})
 _VERBS = frozenset({"be", "have", "use"})
 _TELLING = PREPOSITIONS - {"as", "of"}
 
 
 def keeps_roles(pair: Comparison) -> bool:
     """The test for statements that use the same words."""
-    return _order_is_harmless(pair) and all(_keeps_role(pair, place) for place in range(len(pair.places)))
+    harmless = _order_is_harmless(pair) or _order_is_harmless(_without_the_time(pair))
+    return harmless and all(_keeps_role(pair, place) for place in range(len(pair.places)))
 
 
 def reverses_roles(pair: Comparison) -> bool:
@@ -23,6 +27,20 @@ def reverses_roles(pair: Comparison) -> bool:
     parties = [target for part, target in zip(old, pair.places, strict=True) if _is_party(part) or part.speaker]
     ordered = any(part.scoping for part in old) and _moved_blocks(pair.places) is None
     return parties != sorted(parties) or (not pair.in_order and ordered) or _turns_about(pair)
+
+
+def _without_the_time(pair: Comparison) -> Comparison:
+    """When something happens may be said anywhere in a clause, if it is the only time and nothing limits it."""
+    old = pair.earlier.common
+    times = [at for at, part in enumerate(old) if _is_when([part]) or entry_of(part).kinds & _TIMES]
+    limited = any("break" in part.link or (part.scoping and not part.keys & _DENIALS) for part in old)
+    if len(times) != 1 or limited:
+        return pair
+    at, target = times[0], pair.places[times[0]]
+    earlier = replace(pair.earlier, shared=pair.earlier.shared[:at] + pair.earlier.shared[at + 1 :])
+    later = replace(pair.later, shared=pair.later.shared[:target] + pair.later.shared[target + 1 :])
+    places = [each - (each > target) for each in pair.places if each != target]
+    return replace(pair, earlier=earlier, later=later, places=places)
 
 
 def _turns_about(pair: Comparison) -> bool:
@@ -58,11 +76,16 @@ def _order_is_harmless(pair: Comparison) -> bool:
     if pair.chinese[0] and any("to" in part.link for part in (old[cut], new[new_cut])):
         return False  # 向 and 给 name the receiver, who has now changed
     before, after = old[cut].link - {"own"}, new[new_cut].link - {"own"}
-    if before != after or before == {"be"}:
+    if before != after or before == {"be"} or any(_is_recast(old[at], new[pair.places[at]]) for at in (start, cut)):
         return True
     # Chinese puts a topic or a place first, with no word to mark the move.
     longer = len({part.within or part.word for part in old[start:end]}) > 2
     return any(pair.chinese) and not before and (longer or "at" in old[start].link | new[start].link)
+
+
+def _is_recast(one: Part, other: Part) -> bool:
+    """A verb that has become a noun moves with it: I teach maths, I am a maths teacher."""
+    return f"{one.word}er" == other.word or f"{other.word}er" == one.word
 
 
 def _is_party(part: Part) -> bool:
@@ -75,7 +98,7 @@ def _passes_a_party(first: Parts, second: Parts) -> bool:
 
 
 def _is_when(parts: Parts) -> bool:
-    return all(part.word.startswith(("⟦time", "⟦date", "每")) for part in parts)
+    return all(part.word.startswith(("⟦time", "⟦date", "每", "every_", "一个月")) for part in parts)
 
 
 def _tears(parts: Parts, *places: int) -> bool:

@@ -86,6 +86,8 @@ def _substitutes(pair: Comparison) -> bool:
         return True
     if not pair.in_order:
         return False
+    if pair.chinese[0] != pair.chinese[1] and all(part.carrier for part in pair.own):
+        return False
     before, after = pair.earlier.gaps(), pair.later.gaps()
     common = before.keys() & after.keys()
     one_for_one = any(_size(before[slot]) == _size(after[slot]) == 1 for slot in common)

@@ -53,6 +53,7 @@ _HAN_NUMBER = re.compile(
 _HAN_PERCENT = re.compile(r"(?<=百分之)[一二三四五六七八九十百]{1,3}")
 _HAN_COUNT = re.compile(
     r"(?<![周期一二两三四五六七八九十])[两三四五六七八九](?=[回片站口])|(?<=[天周月年晚])一(?=[回次])"
+    r"|(?<=[大高])[两三四五六七八九](?=岁)"
 )
 _ROUGH = re.compile(r"[一二两三四五六七八九]{2}.*")
 _ENGLISH_NUMBER = re.compile(

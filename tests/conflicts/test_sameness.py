@@ -30,6 +30,8 @@ def test_no_hard_pair_passes_for_a_rewording_whatever_its_score(name):
         ("Pass -v to the tool", "Pass -V to the tool"),
         ("Tests must pass", "Tests should pass"),
         ("My work laptop is a Dell", "My laptop is a Dell"),
+        ("The design doc for alerts is finished and approved", "I'm writing the design doc for alerts"),
+        ("基础设施用 Terraform", "别改 Terraform 的版本"),
         ("服务在部署", "服务已经部署了"),
         (
             "Send bills to a@example.com and mail to b@example.com",
