@@ -181,8 +181,11 @@ def _is_another_attribute(pair: Alignment) -> bool:
     """The values are not of one sort, or each belongs to a thing of its own: the Android app and the Windows app."""
     old = [term for term in pair.old.own if not term.aside]
     new = [term for term in pair.new.own if not (term.aside or _is_the_verb(term))]
-    if any(term.subject and term.kinds & pair.rivals for term in new):
+    if any(term.subject and term.kinds & pair.rivals for term in new) or _is_numbered_apart(pair):
         return True
+    attribute = _senses(term for term in old if term.subject) & _SINGLE
+    if attribute and any(term.subject for term in new) and not attribute & pair.new.reading.kinds:
+        return True  # the frontend's framework, and its state management
     if any(term.number for term in old) and any(term.number for term in new):
         return all(any(not (term.number or term.kinds or _is_the_verb(term)) for term in side) for side in (old, new))
     known = pair.old.reading.senses | pair.old.reading.kinds
@@ -191,6 +194,15 @@ def _is_another_attribute(pair: Alignment) -> bool:
         return True
     latin_name = pair.old.reading.chinese and any(term.name and not term.chinese for term in old)
     return latin_name and bool(new) and not any(term.name or term.kinds or term.number for term in pair.new.own)
+
+
+def _is_numbered_apart(pair: Alignment) -> bool:
+    """一号线 and 二号线."""
+    old, new = (
+        {number for number, noun in pairwise(side.reading.wording) if len(noun) > 1 and noun.startswith("号")}
+        for side in (pair.old, pair.new)
+    )
+    return bool(old and new and old.isdisjoint(new))
 
 
 def _is_the_verb(term: Term) -> bool:

@@ -143,8 +143,16 @@ def test_talk_on_one_topic_is_no_conflict(judge, old, new):
     assert outcome(judge, old, new) == "coexist"
 
 
-def test_a_change_to_half_of_a_statement_does_not_end_the_other_half(judge):
-    assert outcome(judge, "We use pnpm and deploy on Thursdays", "Deploys moved to Tuesdays") != "supersede"
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("We use pnpm and deploy on Thursdays", "Deploys moved to Tuesdays"),
+        ("后端框架是 Django", "后端的任务调度改用 Celery 了"),
+        ("三号机房放数据库", "五号机房停用了"),
+    ],
+)
+def test_a_change_to_a_neighbour_or_to_half_of_a_statement_does_not_end_it(judge, old, new):
+    assert outcome(judge, old, new) != "supersede"
 
 
 class OtherEmbedder:
