@@ -9,7 +9,7 @@ import json
 import os
 import re
 import ssl
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from memtether.errors import StorageError
@@ -49,6 +49,22 @@ def find_service(home: Path) -> Service | None:
 def proof(token: str, challenge: str) -> str:
     """Shows that a listener knows the token, before anything is sent to it."""
     return hmac.new(token.encode(), challenge.encode(), "sha256").hexdigest()
+
+
+class Challenge:
+    """One handshake. Send `headers` to `path` on the connection that will carry the token, and check the answer."""
+
+    path = "/health"
+
+    def __init__(self, service: Service) -> None:
+        nonce = os.urandom(16).hex()
+        self.headers = {CHALLENGE_HEADER: nonce}
+        self._expected = proof(service.token, nonce)
+
+    def is_met_by(self, header: Callable[[str], str | None]) -> bool:
+        """`header` looks up a header of the answer."""
+        answer = header(PROOF_HEADER) or ""
+        return hmac.compare_digest(answer.encode(), self._expected.encode())
 
 
 def pinned(service: Service) -> ssl.SSLContext:

@@ -1,13 +1,11 @@
 """One request to the home's service, with the standard library alone: httpx takes longer to import than a hook may."""
 
-import hmac
 import http.client
 import json
-import os
 from contextlib import closing
 from pathlib import Path
 
-from memtether.discovery import CHALLENGE_HEADER, PROOF_HEADER, Service, find_services, pinned, proof
+from memtether.discovery import Challenge, Service, find_services, pinned
 from memtether.errors import Unavailable
 
 TYPE_CHECKING = False  # `typing` is slow to import
@@ -51,8 +49,8 @@ def _connection(service: Service) -> http.client.HTTPConnection:
 
 
 def _proves_itself(connection: http.client.HTTPConnection, service: Service) -> bool:
-    challenge = os.urandom(16).hex()
-    connection.request("GET", "/health", headers={CHALLENGE_HEADER: challenge})
+    challenge = Challenge(service)
+    connection.request("GET", challenge.path, headers=challenge.headers)
     response = connection.getresponse()
     response.read()
-    return hmac.compare_digest(response.getheader(PROOF_HEADER, "").encode(), proof(service.token, challenge).encode())
+    return challenge.is_met_by(response.getheader)

@@ -1,15 +1,13 @@
 """A tool call as a value, and handing one to the running service."""
 
-import hmac
 import logging
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from memtether.discovery import CHALLENGE_HEADER, PROOF_HEADER, Service, find_services, pinned, proof
+from memtether.discovery import Challenge, Service, find_services, pinned
 from memtether.errors import Unavailable
 
 if TYPE_CHECKING:
@@ -79,13 +77,13 @@ def connect(home: Path) -> Iterator["httpx.Client | None"]:
 def _proves_itself(http: "httpx.Client", service: Service) -> bool:
     import httpx
 
-    challenge = secrets.token_hex(16)
+    challenge = Challenge(service)
     try:
-        answer = http.get("/health", headers={CHALLENGE_HEADER: challenge}, timeout=_PROOF_SECONDS).headers
+        answer = http.get(challenge.path, headers=challenge.headers, timeout=_PROOF_SECONDS)
     except httpx.TransportError as error:
         log.warning("The service at %s does not answer (%r), so it is passed over.", service.url, error)
         return False
-    if not hmac.compare_digest(answer.get(PROOF_HEADER, "").encode(), proof(service.token, challenge).encode()):
+    if not challenge.is_met_by(answer.headers.get):
         log.warning("Another program listens at %s, so it is passed over.", service.url)
         return False
     return True
