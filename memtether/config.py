@@ -6,6 +6,7 @@ import io
 import logging
 import re
 import secrets
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -100,6 +101,43 @@ def describe_settings(section: BaseModel, prefix: str = "") -> dict[str, tuple[o
     return described
 
 
+def edit_yaml(text: str, change: Callable[[Any], object], indents: tuple[int, int, int] | None = None) -> str:
+    """YAML text after `change` has altered its tree in place, with comments and quotes kept.
+
+    `indents` are those of a mapping, a list's item and its dash. Left out, they follow the text.
+    """
+    from ruamel.yaml import YAML
+    from ruamel.yaml.util import load_yaml_guess_indent
+
+    editor = YAML()
+    editor.preserve_quotes, editor.width = True, 4096
+    if indents:
+        tree = editor.load(text)
+    else:
+        tree, indent, dash_offset = load_yaml_guess_indent(text, yaml=editor)
+        indents = (dash_offset or indent or 2, indent or 2, dash_offset or 0)
+    editor.indent(*indents)
+    output = io.StringIO()
+    if tree is None:
+        tree = {}
+        if text.strip():  # only comments, which the editor has nothing to attach to
+            output.write(text.rstrip() + "\n")
+    change(tree)
+    editor.dump(tree, output)
+    return output.getvalue()
+
+
+def _set_dotted(tree: dict[str, Any], changes: dict[str, object]) -> None:
+    for key, value in changes.items():
+        *sections, name = key.split(".")
+        target = tree
+        for section in sections:
+            if not isinstance(target.get(section), dict):
+                target[section] = {}
+            target = target[section]
+        target[name] = value
+
+
 class ConfigFile:
     """A home's settings, kept current with the file. A broken edit leaves the last good settings in force."""
 
@@ -155,29 +193,11 @@ class ConfigFile:
         self._settings = parse_settings(text)
 
     def _edit(self, changes: dict[str, object]) -> tuple[str, str]:
-        from ruamel.yaml import YAML
-
         parse_settings(source := self.path.read_bytes(), self.path)
         before = self.path.read_text(encoding=yaml.reader.Reader(source).encoding).removeprefix("\ufeff")
-        editor = YAML()
-        editor.preserve_quotes, editor.width = True, 4096
-        editor.indent(mapping=2, sequence=4, offset=2)
-        loaded = editor.load(before)
-        document = loaded or {}
-        for key, value in changes.items():
-            *sections, name = key.split(".")
-            target = document
-            for section in sections:
-                if not isinstance(target.get(section), dict):
-                    target[section] = {}
-                target = target[section]
-            target[name] = value
-        after = io.StringIO()
-        if loaded is None and before.strip():  # only comments, which the editor has nothing to attach to
-            after.write(before.rstrip() + "\n")
-        editor.dump(document, after)
-        parse_settings(after.getvalue())
-        return before, after.getvalue()
+        after = edit_yaml(before, lambda tree: _set_dotted(tree, changes), indents=(2, 4, 2))
+        parse_settings(after)
+        return before, after
 
     def _file_stamp(self) -> tuple[int, int, int]:
         status = self.path.stat()

@@ -1,7 +1,6 @@
 """A client's config file in JSON, TOML or YAML, edited with its comments and layout kept."""
 
 import copy
-import io
 import json
 import tomllib
 from collections.abc import Callable
@@ -14,10 +13,10 @@ from typing import Any, Self
 import tomlkit
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
-from ruamel.yaml.util import load_yaml_guess_indent
 
 from memtether.clients import jsonc
 from memtether.clients.jsonc import Keys
+from memtether.config import edit_yaml
 from memtether.errors import InvalidInput
 
 _BOM = "\ufeff"
@@ -99,7 +98,7 @@ class Document:
         if self.path.suffix == ".toml":
             text = tomlkit.dumps(apply(tomlkit.parse(text)))
         elif self.path.suffix == ".yaml":
-            text = _edit_yaml(text, apply)
+            text = edit_yaml(text, apply)
         else:
             text = edit_json(text)
         text = text.replace("\n", "\r\n") if crlf else text
@@ -115,15 +114,3 @@ def _canonical(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: kept for key, item in value.items() if (kept := _canonical(item)) != {}}
     return json.dumps(value, default=str) if isinstance(value, float) else value  # NaN differs from itself
-
-
-def _edit_yaml(text: str, apply: Callable[[Any], Any]) -> str:
-    editor = YAML()
-    editor.preserve_quotes, editor.width = True, 4096
-    tree, indent, dash_offset = load_yaml_guess_indent(text, yaml=editor)
-    editor.indent(mapping=dash_offset or indent or 2, sequence=indent or 2, offset=dash_offset or 0)
-    output = io.StringIO()
-    if tree is None and text.strip():  # only comments, which the editor has nothing to attach to
-        output.write(text.rstrip() + "\n")
-    editor.dump(apply({} if tree is None else tree), output)
-    return output.getvalue()
