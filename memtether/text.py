@@ -6,8 +6,10 @@ import unicodedata
 
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002ffff"
 HAN = re.compile(f"[{_HAN}]")
+HAN_RUN = re.compile(f"([{_HAN}]+)")
 _LETTER = rf"[^\W_{_HAN}]"
 _WORD = re.compile(rf"[{_HAN}]+|{_LETTER}+(?:(?:\+\+|#)(?!{_LETTER}))?")
+_PIECE = re.compile(rf"[{_HAN}]+|[^\W{_HAN}]+|\s+|.", re.DOTALL)
 _ASCII_TOKEN = re.compile(r"[A-Za-z]{1,4}|[!-~\n]")
 _OTHER_SCRIPT = re.compile(rf"[^\x00-\x7f\s{_HAN}]")
 
@@ -31,8 +33,17 @@ def fold(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """The lower-case words of a text, Chinese ones segmented."""
+    return _segmented(_WORD.findall(fold(text)))
+
+
+def pieces(text: str) -> list[str]:
+    """The words, spaces and signs of a text as they were written. They join to the text itself."""
+    return _segmented(_PIECE.findall(text))
+
+
+def _segmented(runs: list[str]) -> list[str]:
     found = []
-    for run in _WORD.findall(fold(text)):
+    for run in runs:
         if HAN.match(run):
             import rjieba  # loads its dictionary, so only when there is Chinese to segment
 

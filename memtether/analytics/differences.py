@@ -1,11 +1,9 @@
 """The words in which two statements differ."""
 
 import difflib
-import re
 
-import rjieba
+from memtether.text import pieces
 
-_TOKEN = re.compile(r"([\u3400-\u9fff]+)|[^\W\u3400-\u9fff]+|\s+|.", re.DOTALL)
 _COMPARED_TOKENS = 600  # the comparison is quadratic
 
 Runs = list[tuple[str, bool]]
@@ -13,15 +11,11 @@ Runs = list[tuple[str, bool]]
 
 def mark_differences(first: str, second: str) -> tuple[Runs, Runs]:
     """Each text as runs of (text, whether the other lacks it). The runs join to the text itself."""
-    left, right = _tokens(first), _tokens(second)
+    left, right = pieces(first), pieces(second)
     a, b = ([token.casefold() for token in side[:_COMPARED_TOKENS]] for side in (left, right))
     shared = difflib.SequenceMatcher(str.isspace, a, b, autojunk=False).get_matching_blocks()
     shared = [block for block in shared if "".join(left[block.a : block.a + block.size]).strip()]
     return _runs(left, [(each.a, each.size) for each in shared]), _runs(right, [(each.b, each.size) for each in shared])
-
-
-def _tokens(text: str) -> list[str]:
-    return [word for found in _TOKEN.finditer(text) for word in (rjieba.cut(found[1]) if found[1] else [found[0]])]
 
 
 def _runs(tokens: list[str], shared: list[tuple[int, int]]) -> Runs:

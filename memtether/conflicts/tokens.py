@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from memtether.conflicts.lexicon import chinese_phrases
-from memtether.text import HAN, STOP_WORDS, words
+from memtether.text import HAN, HAN_RUN, STOP_WORDS, words
 
 BREAK = ","  # stands for any punctuation between clauses
 
@@ -67,7 +67,6 @@ _TOKEN = re.compile(
     r"|[A-Za-z0-9]+(?:[._/@][A-Za-z0-9]+)+|[A-Za-z]+\d[A-Za-z0-9]*"
     r"|[^\W\d_]+(?:\+\+|#)?|\d+|[,;.!?。—:]"
 )
-_SCRIPT_RUN = re.compile(f"({HAN.pattern}+)")
 
 
 def is_number(token: str) -> bool:
@@ -119,7 +118,7 @@ def tokenise(text: str) -> list[str]:
         text = pattern.sub(full, text)
     text = _SCALED.sub(lambda match: f"{float(match[1]) * _POWERS[match[2]]:.0f} ", text)
     tokens: list[str] = []
-    for run in _SCRIPT_RUN.split(text):
+    for run in HAN_RUN.split(text):
         if HAN.match(run):
             tokens += _chinese_words(run)
             continue
