@@ -15,7 +15,7 @@ Attributes = dict[str, str | int | float | bool]
 ExpectedVersion = Annotated[int | None, Field(description="If the memory is at another version, the answer is 409.")]
 
 
-class Statement(Arguments):
+class NewMemory(Arguments):
     model_config = example(content="We deploy on Tuesdays.", type="decision")
     content: str
     type: Type | None = Field(None, description="Left out, it is inferred.")
@@ -82,7 +82,7 @@ class Feedback(Arguments):
 
 
 @router.post("/memories")
-def remember(body: Statement, hub: Caller, namespace: HeaderNamespace) -> Memory:
+def remember(body: NewMemory, hub: Caller, namespace: HeaderNamespace) -> Memory:
     """Store a statement. The answer is the new memory, or the known one that it merged into."""
     return hub.remember(**body.given(namespace))
 
