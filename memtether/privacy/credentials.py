@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
-from importlib import import_module
 
 from memtether.privacy.spans import Span, replace, value_span
 from memtether.privacy.syntax import placed_credentials
@@ -30,7 +28,7 @@ _WORD_CUES = re.compile(
 _LONE_WORD = re.compile(r"\s*+([!-~]{8,100}+)\s*+")
 _AWS_SECRET = re.compile(r"(?<![\w/+])[A-Za-z\d/+]{40}(?![\w/+])")
 
-# Prefixes that detect-secrets lacks, and the commonest that it has, which then need not wait for its import.
+# Keys that their prefix alone gives away.
 _PREFIXED = re.compile(
     r"(?<![A-Za-z0-9])(?:"
     r"(?:gh[pousr]|hf|gsk|r8|npm|whsec|ntn|lin_api|dop_v1|shp(?:at|ss|ca)|sbp|pcsk)_[A-Za-z0-9]{20}"
@@ -47,19 +45,20 @@ _KEY_LIKE = re.compile(
     r"(?<![A-Za-z0-9])(?:(?=[A-Za-z]*+\d)(?=[a-z\d]*+[A-Z])(?=[A-Z\d]*+[a-z])[A-Za-z\d]{16}"
     r"|SK[\da-f]{32}|[\da-f]{32}-us\d)"
 )
-_LONGEST_KEY = 600  # bounds the work of patterns that are not ours
+_LONGEST_KEY = 600
 _SHORTEST_REPEAT, _MOST_REPEATED = 7, 50
-_DETECTORS = {
-    "aws": "AWSKeyDetector",
-    "discord": "DiscordBotTokenDetector",
-    "gitlab_token": "GitLabTokenDetector",
-    "mailchimp": "MailchimpDetector",
-    "pypi_token": "PypiTokenDetector",
-    "sendgrid": "SendGridDetector",
-    "square_oauth": "SquareOAuthDetector",
-    "telegram_token": "TelegramBotTokenDetector",
-    "twilio": "TwilioKeyDetector",
-}
+# Shapes that an ordinary name could have too, so they count only in a word that is key-like. Compiled at first use.
+_VENDOR_SHAPE = r"""(?ax)
+    (?:A[KSB]IA|ACCA|A3T[A-Z\d])[A-Z\d]{16}                                 # AWS
+   |[M-O][\w-]{23,25}\.[\w-]{6}\.[\w-]{27}                                  # Discord: bot id, time, signature
+   |(?:gl(?:pat|oas|dt|rt|cbt|ptt|ft|imt|agent|soat)-|GR1348941)[\w-]{20}   # GitLab
+   |[a-z\d]{32}-us\d                                                        # Mailchimp: key, data centre
+   |pypi-AgE[\w-]{82}                                                       # PyPI and TestPyPI: a macaroon
+   |SG\.[\w-]{22}\.[\w-]{43}                                                # SendGrid
+   |sq0csp-[\w-]{43}                                                        # Square
+   |\d{8,10}:[\w-]{35}                                                      # Telegram: bot id, secret
+   |(?:AC|SK)[a-z\d]{32}                                                    # Twilio
+"""
 
 
 def redact(text: str) -> str:
@@ -107,12 +106,6 @@ def _vendor_keys(word: re.Match[str]) -> list[Span]:
     head = word[0][:_LONGEST_KEY]
     if spans or not _KEY_LIKE.search(head):
         return spans
+    shape = re.search(_VENDOR_SHAPE, head)
     end = word.start() + len(word[0].rstrip(".:"))
-    return [(word.start() + match.start(), end) for pattern in _vendor_patterns() if (match := pattern.search(head))]
-
-
-@cache
-def _vendor_patterns() -> list[re.Pattern[str]]:
-    """The patterns of detect-secrets, loaded late because its import is slow. Its online checks are never called."""
-    detectors = (getattr(import_module(f"detect_secrets.plugins.{name}"), cls) for name, cls in _DETECTORS.items())
-    return [pattern for detector in detectors for pattern in detector.denylist]
+    return [(word.start() + shape.start(), end)] if shape else []

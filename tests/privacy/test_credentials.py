@@ -18,6 +18,13 @@ FAKE = "Fake0Fake1Fake2Fake3Fake4Fake5Fake6Fake7Fake8Fake9"
         ("id {}", "AKIA" + "FAKE" * 4),
         ("mail with {}.", f"SG.{FAKE[:22]}.{FAKE[:43]}"),
         ("the bot is {}", f"123456789:{FAKE[:35]}"),
+        ("the bot is {}", f"M{FAKE[:23]}.{FAKE[:6]}.{FAKE[:27]}"),
+        ("run with {}", f"glrt-{FAKE[:20]}"),
+        ("run with {}", f"GR1348941{FAKE[:20]}"),
+        ("mail with {}", "0f" * 16 + "-us12"),
+        ("upload with {}", f"pypi-AgEIcHlwaS5vcmc{FAKE}{FAKE}"),
+        ("charge with {}", f"sq0csp-{FAKE[:43]}"),
+        ("text with {}", "SK" + "0f" * 16),
         ("got {} back", f"eyJ{FAKE}.eyJ{FAKE}.{FAKE}"),
         ("aws_secret_access_key = {}", f"{FAKE[:20]}/{FAKE[:19]}"),
         ("postgres://app:{}@db.example.com:5432/app", "p@ss!word"),
@@ -98,6 +105,6 @@ def test_ordinary_text_loads_nothing_heavy():
     script = (
         "import sys, types; from memtether.privacy import Guard;"
         "Guard(types.SimpleNamespace(mask_contacts=True, secret_field_keys=[]), None).masked('I prefer tabs');"
-        "print({'pydantic', 'cryptography', 'detect_secrets'} & set(sys.modules))"
+        "print({'pydantic', 'cryptography'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], encoding="utf-8").strip() == "set()"
