@@ -36,9 +36,3 @@ def listing(view: View, state: State = "pending", limit: int = 100, skip: int = 
         skip=skip,
     )
     return rows.astype(dict.fromkeys((*_FLAGS, "old_version", "new_version"), int)).astype(dict.fromkeys(_FLAGS, bool))
-
-
-def pending_ids(view: View) -> list[str]:
-    """The id of every pending conflict, oldest first."""
-    query = f"SELECT id FROM conflicts c WHERE resolution IS NULL AND {_IN_VIEW} ORDER BY created_at, rowid"
-    return view.look_up(query)["id"].tolist()

@@ -104,6 +104,16 @@ def _labels(terms: list[Term], wording: list[str]) -> frozenset[tuple[str, str]]
     return frozenset(labels)
 
 
+def _opening_without_verb(terms: list[Term]) -> int:
+    """Where no verb was recognised, the value is taken to be the first number or else the last word."""
+    numbers = [place for place, term in enumerate(terms) if term.number]
+    if not numbers:
+        return max(len(terms) - 1, 0)
+    if len(numbers) > 1 and numbers[0] <= 1 and not terms[min(2, len(terms) - 1)].number:
+        return 2
+    return numbers[0]
+
+
 @functools.lru_cache(maxsize=4096)
 def read(text: str) -> Reading:
     text = text[:MAX_CHARS]
@@ -145,10 +155,8 @@ def read(text: str) -> Reading:
         if word != BREAK:
             wording.append(lower)
         previous = word
-    if opening is None:  # no verb was recognised, so the value is taken to be the first number or else the last word
-        opening = next((place for place, term in enumerate(terms) if term.number), max(len(terms) - 1, 0))
-        if sum(term.number for term in terms) > 1 and opening <= 1 and not terms[min(2, len(terms) - 1)].number:
-            opening = 2
+    if opening is None:
+        opening = _opening_without_verb(terms)
     if {"done", "negation"} <= marks and not any(term.aside for term in terms):
         marks = marks - {"done", "negation"} | {"ongoing"}  # "not fixed yet"
     terms[:opening] = [replace(term, subject=True) for term in terms[:opening]]
