@@ -20,7 +20,7 @@ from memtether.settings import Settings, Upstream
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
-# Hub has more methods, and `turn` more arguments, that are only for MemTether's own hooks, proxy and dashboard.
+# Hub has more methods and arguments, which are only for MemTether's own hooks, proxy and dashboard.
 PUBLIC_METHODS = """
     open close authenticate as_client
     remember observe correct update retire archive restore feedback
@@ -33,7 +33,15 @@ PUBLIC_METHODS = """
     create_token tokens revoke_token
     configure revert_config pause resume health check backup restore_backup compact
 """
-INTERNAL_ARGUMENTS = {"turn": {"project", "history", "replies", "after", "max_conversation_tokens", "still_wanted"}}
+INTERNAL_ARGUMENTS = {
+    "open": {"client", "model", "embedder"},
+    "as_client": {"model"},
+    "search": {"record"},
+    "search_messages": {"record"},
+    "context": {"record"},
+    "turn": {"project", "history", "replies", "after", "max_conversation_tokens", "still_wanted"},
+    "import_file": {"on_progress"},
+}
 
 
 def table(headings, rows):
