@@ -10,7 +10,7 @@ from typing import Literal, TypeVar
 import httpx
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from memtether import limits
+from memtether import limits, reasons
 from memtether.capture import Candidate
 from memtether.conflicts import Verdict
 from memtether.dates import valid_from
@@ -149,7 +149,7 @@ class Llm:
                     end=start + len(quote),
                     type=memory.type,
                     confidence=memory.confidence,
-                    reason=f"The language model read it as a lasting {memory.type}.",
+                    reason=reasons.say("llm_extracted", type=memory.type),
                     veto=None,
                     valid_from=valid_from(memory.text, said_at, memory.type),
                     personal=memory.personal,

@@ -8,5 +8,5 @@ if __name__ == "__main__":
     print("keywords", retrain(None, SHIPPED))
     print(DEFAULT_MODEL, retrain(load_embedder(DEFAULT_MODEL), SHIPPED))
     for path in SHIPPED.iterdir():
-        if path.name not in (weights_name(None), weights_name(DEFAULT_MODEL)):
+        if not path.name.startswith("linear-") and path.name not in (weights_name(None), weights_name(DEFAULT_MODEL)):
             path.unlink()

@@ -54,6 +54,10 @@ class Example:
     label: Label
 
 
+def vetoed(text: str, start: int, end: int, why: str) -> Candidate:
+    return Candidate(text, start, end, "fact", 0.0, why, why, None, False)
+
+
 def grade(confidence: float, veto: str | None, settings: MemorySettings) -> Grade:
     """What becomes of a judged statement."""
     if veto is None and confidence >= settings.confidence_threshold:

@@ -31,7 +31,7 @@ _BREAK = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _JOINER = r"(?:(?:and|so|but|then|now|also|just|please|pls|plz|kindly|ok|okay|hey|hi) ){0,3}"
-_JOINER_ZH = r"(?:所以|然后|那么?|再|先|顺便|现在|你|并|能不能|能否|可以){0,3}"
+_JOINER_ZH = r"(?:所以|然后|同时|那么?|再|先|顺便|现在|你|并|能不能|能否|可以){0,3}"
 _QUESTION = re.compile(
     rf"^{_JOINER}(?:{_ASKING}|{_AUXILIARY} (?:i|you|we|there|they)\b|(?:is|are|does) (?:it|this|that)\b"
     rf"|(?:what|how|why)(?:'?s| {_AUXILIARY}| to| about| many| much)\b)"
@@ -44,6 +44,11 @@ _ORDER = re.compile(
     rf"{_JOINER}(?:please\b|(?:{TASK_VERBS}) (?:an?|the|this|that|these|those|it|them|me|my|our|some|all"
     rf"|how|what|why|if|up|out|one|two|three|five|something|\d+)\b)"
     rf"|{_JOINER_ZH}(?:{TASK_VERBS_ZH})|{_PURPOSE}",
+    re.IGNORECASE,
+)
+_PROPOSAL = re.compile(
+    r"\b(?:can|could|shall|should|would) +(?:we|you|u)\b|\b(?:didn'?t|haven'?t) i\b"
+    r"|能不能|可不可以|能否|[好行][吗嗎]|行不行",
     re.IGNORECASE,
 )
 _POLITE_ORDER = re.compile(r"(?:can|could|would|will) you (?:please )?(?:always|never)\b", re.IGNORECASE)
@@ -61,6 +66,7 @@ _NEW_SUBJECT = re.compile(
     rf"(?:{_SUBJECT}|(?:this|the) (?:project|repo|team)\b)",
     re.IGNORECASE,
 )
+_NEXT_REQUEST = re.compile(r"(?:and )?(?:then|also)\b|然[后後]|同[时時]|另外", re.IGNORECASE)
 ASIDE = re.compile(
     r"(?:(?:oh|and|also) ){0,2}(?:by the way|btw|fyi|incidentally|unrelated|on another note|for (?:future )?reference"
     r"|for the record|p\.?s\.?|(?:make|take) a note(?: that|(?=[:,]))|note (?:to self|for later))(?![a-z])"
@@ -106,6 +112,13 @@ def _stands_alone(clause: str) -> bool:
     return is_own(clause)
 
 
+def _is_apart(clause: str, mood: Mood, after: Mood, *, lasting: bool) -> bool:
+    """Whether a clause after a request begins something else."""
+    if mood == "statement":
+        return lasting or _stands_alone(clause)
+    return (after, mood) == ("question", "order") or bool(_NEXT_REQUEST.match(clause))
+
+
 def runs(masked: str, spans: list[tuple[int, int]]) -> list[Run]:
     """The clauses of one sentence, grouped into what is stated and what is asked."""
     found: list[Run] = []
@@ -126,12 +139,17 @@ def runs(masked: str, spans: list[tuple[int, int]]) -> list[Run]:
                 last.end, last.mood = end, mood
             else:
                 found.append(Run(start, end, mood))
-        elif last.mood != "statement" and mood == "statement" and (lasting or _stands_alone(clause)):
+        elif last.mood != "statement" and _is_apart(clause, mood, last.mood, lasting=lasting):
             found.append(Run(start, end, mood))
         else:
             last.end = end
             last.mood = "question" if mood == "question" else last.mood
     return found
+
+
+def proposes(question: str) -> bool:
+    """Whether a question is a polite way to ask for something, as "can we drop Python 3.9" is."""
+    return bool(_PROPOSAL.search(question))
 
 
 def _is_lead_in(text: str) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from memtether.capture.candidates import LABELS, Example
 from memtether.capture.features import Features, featurise
-from memtether.capture.scorer import directions
+from memtether.capture.likeness import directions
 from memtether.embedding import Embedder, Vectors
 from memtether.text import content_words
 

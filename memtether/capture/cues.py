@@ -4,8 +4,6 @@ import functools
 import re
 from dataclasses import dataclass
 
-from memtether.models import MemoryType
-
 
 def pattern(english: str, chinese: str = "") -> re.Pattern[str]:
     """Whole English words or phrases, or Chinese anywhere. Alternatives may be laid out over several lines."""
@@ -71,7 +69,7 @@ THIS_TASK = pattern(
 
 @dataclass(frozen=True, slots=True)
 class Cue:
-    """A pattern, and how a reason words it. `favours` is None for a cue that is not worth mentioning."""
+    """A pattern, and the code of its clause in a reason. `favours` is None for a cue that is not worth mentioning."""
 
     pattern: re.Pattern[str]
     favours: bool | None = None
@@ -79,10 +77,10 @@ class Cue:
 
 
 CUES = (
-    Cue(I, True, "is in the first person"),
-    Cue(WE, True, "speaks for the user's team or household"),
-    Cue(STANDING, True, "is meant to last"),
-    Cue(LIKING, True, "names a liking or a dislike"),
+    Cue(I, True, "first_person"),
+    Cue(WE, True, "speaks_for_team"),
+    Cue(STANDING, True, "meant_to_last"),
+    Cue(LIKING, True, "liking"),
     Cue(
         pattern(
             r"""decided?|decision|chose|chosen|settled on|going with|go with|agreed|switch(?:ed|ing)? to|opted|picked|
@@ -90,7 +88,7 @@ CUES = (
             r"决定|采用|选[了用定型]|[敲确商]定|定[了为下]|改[用为走]|换成|还是用|就用|拍板|放弃|弃用",
         ),
         True,
-        "reports a choice",
+        "choice",
     ),
     Cue(
         pattern(
@@ -99,7 +97,7 @@ CUES = (
             r"必须|不能|不得|不许|不准|禁止|严禁|不允许|只能|最多|不超过|上限|截止|预算|过敏|务必",
         ),
         True,
-        "sets a rule or a limit",
+        "limit",
     ),
     Cue(
         pattern(
@@ -108,15 +106,15 @@ CUES = (
             r"完成|[做写改跑测]完|搞定|上线了|已经?|下一步|接下来|进度|还剩|还差|进行中|一半",
         ),
         True,
-        "says how far something has come",
+        "how_far",
     ),
-    Cue(LIFE, True, "is about the user's life"),
-    Cue(PROJECT, True, "is about the project"),
-    Cue(re.compile(r"[?？]\s?$|[吗呢]\W?$"), False, "is a question"),
+    Cue(LIFE, True, "about_life"),
+    Cue(PROJECT, True, "about_project"),
+    Cue(re.compile(r"[?？]\s?$|[吗呢]\W?$"), False, "asks"),
     Cue(
         re.compile(rf"^(?:please |now |just )?(?:{TASK_VERBS})\b|^(?:{TASK_VERBS_ZH}|把|将)", re.IGNORECASE),
         False,
-        "reads as a one-off request",
+        "one_off",
     ),
     Cue(
         pattern(
@@ -124,7 +122,7 @@ CUES = (
             r"如果|假如|假设|要是|也许|可能|或许|万一|理想|理论上|说不定|要不要|不确定",
         ),
         False,
-        "is hypothetical or unsure",
+        "unsure",
     ),
     Cue(
         pattern(
@@ -132,7 +130,7 @@ CUES = (
             r"这次|这回|暂时|临时|今天|今晚|刚才|本次|先",
         ),
         False,
-        "is about the moment",
+        "momentary",
     ),
     Cue(
         pattern(
@@ -140,7 +138,7 @@ CUES = (
             r"我想|我要|我需要|以下|下面|一下|给定",
         ),
         False,
-        "describes the task at hand",
+        "task",
     ),
     Cue(
         pattern(
@@ -148,19 +146,19 @@ CUES = (
             r"报错|失败|异常|崩|挂了|不对",
         ),
         False,
-        "reports a passing fault",
+        "fault",
     ),
     Cue(
         re.compile(r"^(?:it|that|this|these|those|they|he|she)\b|^[它他她这那]", re.IGNORECASE),
         False,
-        "leans on something said elsewhere",
+        "leans",
     ),
     Cue(
         re.compile(
             r"\b(?:lol|lmao|jk|(?:ha){2,}|just kidding)\b|/s$|哈哈|狗头|doge|开玩笑|笑死|[😂🤣🙃😜]", re.IGNORECASE
         ),
         False,
-        "sounds like a joke",
+        "joke",
     ),
     Cue(
         pattern(
@@ -168,7 +166,7 @@ CUES = (
             r"听说|据说|有人说|博主|网上",
         ),
         False,
-        "repeats someone else's words",
+        "hearsay",
     ),
     Cue(
         pattern(
@@ -202,13 +200,3 @@ def wordings(text: str) -> tuple[list[str], list[str]]:
     shown = [cue for cue, present in zip(CUES, find_cues(text), strict=True) if present]
     pros = [cue.wording for cue in sorted(shown, key=lambda cue: cue.pattern in (I, WE)) if cue.favours]
     return pros, [cue.wording for cue in shown if cue.favours is False]
-
-
-def is_personal(text: str, kind: MemoryType) -> bool:
-    """Whether a statement is about the person, and so holds beyond the project at hand. In doubt, it is not."""
-    me, we, technical = (cue.search(text) for cue in (I, WE, TECHNICAL))
-    if PROJECT.search(text):
-        return False
-    if kind == "preference" and not we and (me or LIKING.search(text) or ANSWER_STYLE.search(text)):
-        return True
-    return not technical and bool(LIFE.search(text) or (me and not we and kind in ("fact", "constraint")))

@@ -39,6 +39,11 @@ def _grams(text: str, cues: Sequence[bool]) -> NDArray[np.intp]:
     return np.array(sorted({zlib.crc32(gram.encode(errors="replace")) % BUCKETS for gram in grams}), dtype=np.intp)
 
 
+def unsealed(text: str) -> str:
+    """A copy of equal length without the ciphertext of sealed values, which is noise to a model."""
+    return _SEALED.sub(lambda found: "[sealed]".ljust(len(found[0]))[: len(found[0])], text)
+
+
 def featurise(texts: Sequence[str], embedder: Embedder | None) -> Features:
     """The features of some statements, with a single call to the embedder."""
     vectors = embedder.embed(texts) if embedder and texts else np.empty((len(texts), 0), np.float32)

@@ -12,16 +12,16 @@ class Frame:
     """`cost` is taken from the log-odds of each statement in the frame."""
 
     cost: float
-    wording: str
+    wording: str  # the code of its clause in a reason
 
 
-MATERIAL = Frame(7.0, "is part of a text given to work on")
-MAKE_BELIEVE = Frame(6.0, "is part of a role play or a supposition")
-PUZZLE = Frame(4.0, "is part of a puzzle or a sum")
-DETAIL = Frame(3.0, "gives a detail of the task at hand")
-BRIEF = Frame(1.5, "sits in the brief for a task")
-TROUBLE = Frame(0.5, "comes with a technical request")
-ASIDE = Frame(-1.0, "is volunteered as an aside")
+MATERIAL = Frame(7.0, "material")
+MAKE_BELIEVE = Frame(6.0, "make_believe")
+PUZZLE = Frame(4.0, "puzzle")
+DETAIL = Frame(3.0, "detail")
+BRIEF = Frame(1.5, "brief")
+TROUBLE = Frame(0.5, "trouble")
+ASIDE = Frame(-1.0, "aside")
 
 _TEXT_WORK = pattern(
     r"""translat\w+|proofread|polish|rewrite|rephrase|reword|paraphrase|summari[sz]e|shorten|edit|correct|classify|

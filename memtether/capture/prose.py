@@ -36,6 +36,14 @@ _LINE_CHARS = 120
 _INDENTED = re.compile(r"(?: {4}|\t)\s*+(?![-*•]|\d+[.)、])")
 _SYMBOL = re.compile(r"[{}\[\]<>=;|\\_^]")
 
+_REST_OF_LINE = re.compile(r"(?:(?!```)[^\r\n])*+")
+_ATTACHED = re.compile(
+    r"""\s*+(?P<fence>`{3,}+|~{3,}+)(?s:.*?)(?:(?P=fence)|\Z)
+    | (?:[ \t]*+\r?\n)++(?:[ \t]{2}|\t|[ ]?(?:[-*•·+][ ]|\||\d{1,2}[.)、]))(?![ \t]*+```)[^\r\n]*+""",
+    re.VERBOSE,
+)
+_PARAGRAPH = re.compile(r"\s*+[^\r\n]++(?:\r?\n[ \t]*+\S[^\r\n]*+)++")
+
 _OPAQUE = re.compile(
     r"⟦[^⟦⟧]*+⟧|\[[^\[\]\n]{1,60}\]|`[^`\n]{1,200}`|https?://[!-~]*[\w/]|《[^《》\n]{1,60}》", re.ASCII
 )
@@ -105,6 +113,21 @@ def _hide_lines(text: str) -> str:
         position = line.end()
     text = _QUOTATION.sub(lambda found: QUOTED * len(found[0]), "".join(pieces) + text[position:])
     return _WRAPPED_LINE.sub(lambda found: " " * len(found[0]), text).replace("’", "'")
+
+
+def end_of_attachment(text: str, line_at: int, words_end: int) -> int | None:
+    """Where the code, list or table ends that follows the line at `line_at`. None if the line stands alone.
+
+    After a line that ends in a colon, a plain paragraph of several lines counts too.
+    """
+    line = _REST_OF_LINE.match(text, line_at)
+    position = line.end() if line else words_end
+    end = None
+    while part := _ATTACHED.match(text, position):
+        end = position = part.end()
+    if end is None and text[:position].rstrip().endswith((":", "：")) and (part := _PARAGRAPH.match(text, position)):
+        end = part.end()
+    return end and len(text[:end].rstrip())
 
 
 def hides_a_paste(text: str, masked: str) -> bool:

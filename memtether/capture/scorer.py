@@ -1,85 +1,110 @@
-"""The learned scorer: kernel ridge regression on a statement's likeness to each labelled example."""
+"""Scoring statements in their setting. The span reader hears only what the cheap opinions do not rule out."""
 
-import zipfile
-from dataclasses import dataclass, fields
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from memtether.capture.features import Features
-from memtether.embedding import Vectors
-from memtether.embedding.arrays import load_arrays, save_arrays
-from memtether.errors import Unavailable
+from memtether.capture.candidates import Example
+from memtether.capture.corrections import Corrections
+from memtether.capture.excerpts import Excerpt
+from memtether.capture.features import featurise, unsealed
+from memtether.capture.linear import PERSONAL, RULE, blend_inputs, dense_inputs, linear_path, load_linear
+from memtether.capture.setting import setting_of
+from memtether.capture.training import find_likeness
+from memtether.embedding import Embedder, Vectors, load_span_reader
+from memtether.embedding.spans import OUTPUTS, Passage
+from memtether.models import MEMORY_TYPES, MemoryType
 
-STEPS = 256  # a unit vector's components are stored as whole numbers of 1/STEPS
-_CUE_DECAY = 0.25
-_ROWS = 16  # statements scored together, which keeps memory flat
-_UNTHREADED = 2**18  # multiplications up to which OpenBLAS keeps a matrix product on the calling thread
-
-
-def _dots(few: Vectors, many: Vectors) -> Vectors:
-    """`few @ many.T`, as a stack of small products. A large one would wake threads that compete with the embedder's."""
-    height = max(_UNTHREADED // max(few.size, 1), 1)
-    tiles, left_over = divmod(len(many), height)
-    whole = len(many) - left_over
-    stacked = many[:whole].reshape(tiles, height, many.shape[1]) @ few.T
-    return np.ascontiguousarray(np.concatenate([stacked.reshape(whole, len(few)), many[whole:] @ few.T]).T)
+READ_FROM = -4.0  # the first stage's log-odds for a message's best statement
+_TYPES_READ = 0.15  # turns the reader's logits into the scale of likeness's types
 
 
-def directions(vectors: Vectors, centre: Vectors) -> Vectors:
-    """Unit vectors about the examples' mean. Raw cosines are bunched; these are near zero for unrelated texts."""
-    centred = vectors - centre
-    unit: Vectors = centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-6)
-    return unit
+@dataclass(frozen=True, slots=True)
+class Excerpted:
+    """A message, and those of its excerpts that are to be scored."""
+
+    text: str
+    excerpts: Sequence[Excerpt]
+    at_work: bool
 
 
-def likeness(cosines: Vectors, cues: Vectors, other_cues: Vectors) -> Vectors:
-    """Closeness in meaning, up to doubled by a like form: "I live in Oslo" is further from "Do I live in Oslo?"."""
-    shared = _dots(cues, other_cues)
-    differing = cues.sum(axis=1, keepdims=True) + other_cues.sum(axis=1) - 2 * shared
-    kernel: Vectors = np.exp(cosines - 1) * (1 + np.exp(-_CUE_DECAY * differing))
-    return kernel
+@dataclass(frozen=True, slots=True)
+class Score:
+    """Log-odds that a statement is worth keeping, is a rule from now on, and is about the person."""
+
+    worth: float
+    rule: float
+    personal: float
+    type: MemoryType
+    corrected: bool
 
 
-@dataclass(frozen=True)
+def message_vectors(vectors: Vectors, sizes: Sequence[int]) -> Vectors:
+    """For each statement, the mean vector of its message's statements."""
+    means = [own.mean(axis=0) for own in np.split(vectors, np.cumsum(sizes)[:-1])]
+    return np.repeat(np.array(means, np.float32), sizes, axis=0)
+
+
 class Scorer:
-    """Trained weights, one column a label. `calibration` is the slope and intercept that give honest log-odds."""
+    """With a new embedder, the first one made trains its likeness."""
 
-    centre: Vectors
-    example_directions: NDArray[np.int8]
-    example_cues: NDArray[np.bool_]
-    example_weights: NDArray[np.float32]
-    gram_weights: NDArray[np.float16]
-    calibration: Vectors
+    def __init__(self, embedder: Embedder | None, cache: Path, corrections: Sequence[Example]) -> None:
+        self._embedder = embedder
+        self._likeness = find_likeness(embedder, cache)
+        self._corrections = Corrections(corrections, embedder, self._likeness.centre)
+        self._model = embedder.name if embedder and linear_path(embedder.name).exists() else None
+        self._linear = load_linear(self._model)
+        self._reader = load_span_reader(self._model) if self._model else None
 
-    @cached_property
-    def _examples(self) -> tuple[Vectors, Vectors]:
-        return np.divide(self.example_directions, STEPS, dtype=np.float32), self.example_cues.astype(np.float32)
+    def score(self, messages: Sequence[Excerpted], *, read_all: bool = False) -> list[Score]:
+        """A score for each excerpt, in order."""
+        messages = [message for message in messages if message.excerpts]
+        if not messages:
+            return []
+        texts = [excerpt.text for message in messages for excerpt in message.excerpts]
+        sizes = [len(message.excerpts) for message in messages]
+        at_work = np.repeat([int(message.at_work) for message in messages], sizes)
+        features = featurise(texts, self._embedder)
+        setting = np.concatenate([setting_of(message.text, message.excerpts) for message in messages])
+        around = message_vectors(features.vectors, sizes)
+        linear = self._linear.scores(features, dense_inputs(features, setting, around, with_meaning=bool(self._model)))
+        scores = self._likeness.judge(features)
 
-    def judge(self, features: Features) -> Vectors:
-        """For each statement, the log-odds that it is worth keeping, then a score near 0..1 for each memory type."""
-        known_directions, known_cues = self._examples
-        scores = np.empty((len(features.grams), self.example_weights.shape[1]), np.float32)
-        unit = directions(features.vectors, self.centre)
-        for start in range(0, len(scores), _ROWS):
-            rows = slice(start, start + _ROWS)
-            near = likeness(_dots(unit[rows], known_directions), features.cues[rows], known_cues)
-            scores[rows] = _dots(self.example_weights.T, near).T
-        for row, grams in enumerate(features.grams):
-            scores[row] += self.gram_weights[grams].sum(axis=0, dtype=np.float32) / len(grams) ** 0.5
-        scores[:, 0] = self.calibration[0] * scores[:, 0] + self.calibration[1]
-        return scores
+        def blended(weights: Vectors, read: Vectors) -> Vectors:
+            inputs = blend_inputs(linear, scores[:, 0], read, setting)
+            log_odds: Vectors = np.einsum("ij,ij->i", inputs, weights[at_work])
+            return log_odds
 
-    def save(self, path: Path) -> None:
-        save_arrays(path, {part.name: getattr(self, part.name) for part in fields(self)})
+        another_embedder = self._embedder is not None and self._model is None
+        worth = blended(self._linear.richer if another_embedder else self._linear.blend, np.zeros_like(scores[:, 0]))
+        traits = linear[:, [RULE, PERSONAL]]
+        heard, read = self._read(messages, np.full_like(worth, READ_FROM) if read_all else worth)
+        worth[heard] = blended(self._linear.richer, read[:, 0])[heard]
+        traits[heard] = (traits[heard] + read[heard, 1:3]) / 2
+        scores[:, 0] = worth
+        scores[:, 1:] += _TYPES_READ * read[:, 3:]
+        corrected = self._corrections.apply(texts, features, scores)
+        return [
+            Score(float(row[0]), float(rule), float(personal), MEMORY_TYPES[row[1:].argmax()], weighed)
+            for row, (rule, personal), weighed in zip(scores, traits, corrected, strict=True)
+        ]
 
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        try:
-            arrays = load_arrays(path)
-            return cls(**{part.name: arrays[part.name] for part in fields(cls)})
-        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
-            raise Unavailable(f"The capture scorer in {path} cannot be read. Run `memtether retrain`.") from error
+    def _read(self, messages: Sequence[Excerpted], worth: Vectors) -> tuple[list[int], Vectors]:
+        """The numbers of the excerpts that the reader has heard, and its logits for every excerpt."""
+        read = np.zeros((len(worth), OUTPUTS), np.float32)
+        heard: list[int] = []
+        passages = []
+        start = 0
+        for message in messages:
+            end = start + len(message.excerpts)
+            if self._reader and worth[start:end].max() >= READ_FROM:
+                heard += range(start, end)
+                passages.append(
+                    Passage(unsealed(message.text), [each.span for each in message.excerpts], message.at_work)
+                )
+            start = end
+        if self._reader and passages:
+            read[heard] = np.concatenate(self._reader.logits(passages))
+        return heard, read

@@ -25,6 +25,7 @@ _FILLER = re.compile(
     re.IGNORECASE,
 )
 _LEANS_BACK = re.compile(r"(?:he|she|it|they|his|her|its|their|that's|this is)\b|[他她它]", re.IGNORECASE)
+_SAYS_HOW = re.compile(r"\w+ (?:it|them) (?:with|using|via|through|from)\b", re.IGNORECASE)  # "run them with make"
 _OPEN_END = " \t,，;；:：、"
 
 
@@ -38,6 +39,7 @@ class Statement:
     frame: Frame | None = None
     trigger: Trigger | None = None
     leans_back: bool = False  # opens with a pronoun for something in the statement before
+    whole: bool = False  # the user asked for it to be remembered with the code or list in it
 
 
 class _Reader:
@@ -50,15 +52,36 @@ class _Reader:
         self._frame: Frame | None = None
         self._trigger: Trigger | None = None
         self._heads_a_list = False
+        self._read_to = 0
 
     def read(self, start: int, end: int) -> None:
+        if start < self._read_to:
+            return
         if bullet := _BULLET.match(self.masked, start, end):
             start = bullet.end()
         elif self._heads_a_list and self.statements and self.statements[-1].trigger is self._trigger:
             self._trigger, self._heads_a_list = None, False
+        if whole := self._kept_whole(start, end):
+            self.statements.append(whole)
+            self._read_to = whole.end
+            return
         for spans in self._passages(start, end):
             for run in clauses.runs(self.masked, spans):
                 self._add(run)
+
+    def _kept_whole(self, start: int, end: int) -> Statement | None:
+        """A request to remember, up to the end of the code or list that follows its line."""
+        if self._frame in (frames.MATERIAL, frames.MAKE_BELIEVE):
+            return None
+        for first, last in clauses.clauses(self.masked, start, end):
+            trigger = find_trigger(self.masked[first:last], self.masked[last : last + 1], self._keywords)
+            if trigger and trigger.firm and not trigger.names_a_preference:
+                if (stop := prose.end_of_attachment(self._text, first, last)) is None:
+                    return None
+                words = self._text[first + trigger.length : stop]
+                begins = stop - len(words.lstrip(_OPEN_END + ".。!！\r\n"))
+                return Statement(begins, stop, "statement", trigger=trigger, whole=True)
+        return None
 
     def _passages(self, start: int, end: int) -> Iterator[list[prose.Span]]:
         """A sentence's clauses without trigger words, cut wherever a trigger or a frame begins."""
@@ -107,9 +130,10 @@ class _Reader:
         previous = self.statements[-1] if self.statements else None
         leans_back = bool(
             previous
-            and previous.mood == run.mood == "statement"
+            and previous.mood == "statement"
             and start - previous.end <= 2
-            and _LEANS_BACK.match(words)
+            and run.mood != "question"
+            and (_LEANS_BACK if run.mood == "statement" else _SAYS_HOW).match(words)
         )
         self.statements.append(Statement(start, start + len(words), run.mood, frame, self._trigger, leans_back))
         self._frame = frames.dearest(self._frame, opened)

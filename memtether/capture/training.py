@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from memtether.capture.candidates import LABELS, Example, Label
 from memtether.capture.cues import CUES
 from memtether.capture.features import BUCKETS, Features, featurise
-from memtether.capture.scorer import STEPS, Scorer, directions, likeness
+from memtether.capture.likeness import STEPS, Likeness, directions, likeness
 from memtether.embedding import Embedder, Vectors
 from memtether.errors import Unavailable
 from memtether.settings import MemorySettings
@@ -42,7 +42,7 @@ def weights_name(model: str | None) -> str:
     return f"{'embedding' if model else 'keywords'}-{hashlib.sha256(recipe.encode()).hexdigest()[:12]}.npz"
 
 
-def _fit(features: Features, labels: NDArray[np.intp]) -> tuple[Scorer, Vectors]:
+def fit(features: Features, labels: NDArray[np.intp]) -> tuple[Likeness, Vectors]:
     """A scorer, and what it would say of each example had that one been left out (Rifkin and Lippert, 2007)."""
     from scipy.linalg import cholesky, lapack
     from scipy.sparse import csr_array
@@ -71,7 +71,7 @@ def _fit(features: Features, labels: NDArray[np.intp]) -> tuple[Scorer, Vectors]
     calibration = np.array([platt.coef_[0, 0], platt.intercept_[0]], np.float32)
     unseen[:, 0] = platt.decision_function(unseen[:, :1])
     gram_weights = (grams.T @ weights).astype(np.float16)
-    return Scorer(centre, stored, features.cues.astype(bool), weights, gram_weights, calibration), unseen
+    return Likeness(centre, stored, features.cues.astype(bool), weights, gram_weights, calibration), unseen
 
 
 def retrain(embedder: Embedder | None, cache: Path, corrections: Sequence[Example] = ()) -> dict[str, float]:
@@ -79,7 +79,7 @@ def retrain(embedder: Embedder | None, cache: Path, corrections: Sequence[Exampl
     corrections = corrections[-_MAX_CORRECTIONS:]
     labelled = {example.text: example.label for example in (*load_examples(), *corrections)}
     labels = np.array([LABELS.index(label) for label in labelled.values()])
-    scorer, unseen = _fit(featurise(list(labelled), embedder), labels)
+    scorer, unseen = fit(featurise(list(labelled), embedder), labels)
     try:
         cache.mkdir(parents=True, exist_ok=True)
         scorer.save(cache / weights_name(embedder.name if embedder else None))
@@ -96,11 +96,11 @@ def retrain(embedder: Embedder | None, cache: Path, corrections: Sequence[Exampl
     }
 
 
-def find_scorer(embedder: Embedder | None, cache: Path) -> Scorer:
+def find_likeness(embedder: Embedder | None, cache: Path) -> Likeness:
     """The user's retrained scorer, else the shipped one, else one trained now."""
     name = weights_name(embedder.name if embedder else None)
     for folder in (cache, SHIPPED):
         if (folder / name).exists():
-            return Scorer.load(folder / name)
+            return Likeness.load(folder / name)
     retrain(embedder, cache)
-    return Scorer.load(cache / name)
+    return Likeness.load(cache / name)

@@ -2,11 +2,21 @@
 
 import os
 
-from memtether.embedding.loading import load_embedder, load_pair_reader, load_reranker
+from memtether.embedding.loading import load_embedder, load_pair_reader, load_reranker, load_span_reader
 from memtether.embedding.protocols import Embedder, Reranker, Vectors
-from memtether.embedding.runtime import PairReader
+from memtether.embedding.runtime import PairReader, SpanReader
 
-__all__ = ["Embedder", "PairReader", "Reranker", "Vectors", "load_embedder", "load_pair_reader", "load_reranker"]
+__all__ = [
+    "Embedder",
+    "PairReader",
+    "Reranker",
+    "SpanReader",
+    "Vectors",
+    "load_embedder",
+    "load_pair_reader",
+    "load_reranker",
+    "load_span_reader",
+]
 
 # Both libraries report on their use unless told otherwise before they are imported, which is only ever done lazily.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")

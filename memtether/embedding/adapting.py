@@ -1,20 +1,23 @@
-"""Adapting an embedder to classify pairs, with low-rank updates (Hu et al., 2021). It needs torch."""
+"""Adapting an embedder to another job, with low-rank updates (Hu et al., 2021). It needs torch."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
 from rich.progress import track
 from transformers import AutoModel, AutoTokenizer
 
+from memtether.embedding.adapters import ROLES, Adapter, adapter_path
 from memtether.embedding.arrays import load_arrays, save_arrays
-from memtether.embedding.pairs import ROLES, adapter_path, bare, pair_inputs
+from memtether.embedding.pairs import bare, pair_inputs
+from memtether.embedding.spans import OUTPUTS
 from memtether.embedding.tokenising import Inputs
 
-_RANK, _CLASSES = 32, 3
+_RANK, _PAIR_CLASSES = 32, 3
 _BATCH, _SORTED_TOGETHER = 32, 1024
-_RATE, _WARM_UP_STEPS = 1.2e-3, 100
+_PAIR_RATE, _WARM_UP_STEPS = 1.2e-3, 100
 
 
 class _LowRank(torch.nn.Module):  # type: ignore[misc]
@@ -32,10 +35,11 @@ class _LowRank(torch.nn.Module):  # type: ignore[misc]
         return self.frozen
 
 
-class PairModel(torch.nn.Module):  # type: ignore[misc]
+class Adaptable(torch.nn.Module):  # type: ignore[misc]
+    """An encoder of which only low-rank updates, biases, norms and the tokens' roles are learned."""
+
     def __init__(self, source: str) -> None:
         super().__init__()
-        self.tokenizer = AutoTokenizer.from_pretrained(source)
         self.encoder = AutoModel.from_pretrained(source, dtype=torch.float32)
         self.encoder.pooler = None
         for name, parameter in self.encoder.named_parameters():
@@ -43,11 +47,31 @@ class PairModel(torch.nn.Module):  # type: ignore[misc]
         for name, module in list(self.encoder.named_modules()):
             if isinstance(module, torch.nn.Linear):
                 self.encoder.set_submodule(name, _LowRank(module))
-        embeddings, width = self.encoder.embeddings, self.encoder.config.hidden_size
-        roles = embeddings.token_type_embeddings.weight[0] + 0.02 * torch.randn(ROLES, width)
+        embeddings, self.width = self.encoder.embeddings, self.encoder.config.hidden_size
+        roles = embeddings.token_type_embeddings.weight[0] + 0.02 * torch.randn(ROLES, self.width)
         embeddings.token_type_embeddings = torch.nn.Embedding.from_pretrained(roles, freeze=False)
-        self.head = torch.nn.Linear(2 * width, _CLASSES)
         self.eval()  # also while it learns: dropout is slow on a CPU
+
+    def learned(self) -> dict[str, Any]:
+        return {name: parameter for name, parameter in self.named_parameters() if parameter.requires_grad}
+
+    def save(self, path: Path) -> None:
+        save_arrays(path, {name: each.detach().half().numpy() for name, each in self.learned().items()})
+
+    def load(self, path: Path) -> None:
+        """Take on saved weights, merged into the encoder's own."""
+        stored = load_arrays(path)
+        for name, parameter in self.learned().items():
+            parameter.data.copy_(torch.from_numpy(stored[name]))
+        for name, module in list(self.named_modules()):
+            if isinstance(module, _LowRank):
+                self.set_submodule(name, module.merged())
+
+
+class PairModel(Adaptable):
+    def __init__(self, source: str) -> None:
+        super().__init__(source)
+        self.head = torch.nn.Linear(2 * self.width, _PAIR_CLASSES)
 
     def forward(self, input_ids: Any, token_type_ids: Any, position_ids: Any, attention_mask: Any) -> Any:
         states = self.encoder(input_ids, attention_mask, token_type_ids, position_ids).last_hidden_state
@@ -55,26 +79,28 @@ class PairModel(torch.nn.Module):  # type: ignore[misc]
         sides = (attention_mask - later, later)
         return self.head(torch.cat([(states * side[..., None]).sum(1) / side.sum(1, True) for side in sides], 1))
 
-    def inputs(self, earlier: str, later: str) -> Inputs:
-        return pair_inputs(*self.tokenizer([bare(earlier), bare(later)])["input_ids"])
 
-    def padded(self, rows: Sequence[Inputs]) -> dict[str, Any]:
-        columns = {name: [torch.tensor(row[name]) for row in rows] for name in rows[0]}
-        return {name: torch.nn.utils.rnn.pad_sequence(each, batch_first=True) for name, each in columns.items()}
+class SpanModel(Adaptable):
+    """It scores each token. A span's scores are the mean of its tokens'."""
 
-    def learned(self) -> dict[str, Any]:
-        return {name: parameter for name, parameter in self.named_parameters() if parameter.requires_grad}
+    def __init__(self, source: str) -> None:
+        super().__init__(source)
+        self.head = torch.nn.Linear(self.width, OUTPUTS)
+
+    def forward(self, input_ids: Any, token_type_ids: Any, position_ids: Any, attention_mask: Any) -> Any:
+        return self.head(self.encoder(input_ids, attention_mask, token_type_ids, position_ids).last_hidden_state)
 
 
-def adapted(model: str, source: str) -> PairModel:
-    """The model with its shipped adapter merged in."""
-    reader, stored = PairModel(source), load_arrays(adapter_path(model))
-    for name, parameter in reader.learned().items():
-        parameter.data.copy_(torch.from_numpy(stored[name]))
-    for name, module in list(reader.named_modules()):
-        if isinstance(module, _LowRank):
-            reader.set_submodule(name, module.merged())
+def adapted(model: str, adapter: Adapter, source: str) -> Adaptable:
+    """The model with a shipped adapter merged in."""
+    reader = PairModel(source) if adapter == "pairs" else SpanModel(source)
+    reader.load(adapter_path(model, adapter))
     return reader
+
+
+def padded(rows: Sequence[Inputs]) -> dict[str, Any]:
+    columns = {name: [torch.tensor(row[name]) for row in rows] for name in rows[0]}
+    return {name: torch.nn.utils.rnn.pad_sequence(each, batch_first=True) for name, each in columns.items()}
 
 
 def _batches(rows: Sequence[Inputs]) -> Iterator[list[int]]:
@@ -86,14 +112,10 @@ def _batches(rows: Sequence[Inputs]) -> Iterator[list[int]]:
         yield from chance.sample(batches, len(batches))
 
 
-def train_adapter(model: str, examples: Sequence[tuple[str, str, int]]) -> None:
-    """One pass over (earlier, later, class). The result replaces the shipped adapter."""
-    torch.manual_seed(0)
-    reader = PairModel(model)
-    rows = [reader.inputs(earlier, later) for earlier, later, _ in examples]
-    labels, batches = torch.tensor([label for *_, label in examples]), list(_batches(rows))
-    learned = reader.learned()
-    optimiser = torch.optim.AdamW(learned.values(), _RATE, fused=True)
+def fit(reader: Adaptable, rows: Sequence[Inputs], loss: Callable[[Any, list[int]], Any], rate: float) -> None:
+    """One pass over the rows. `loss` takes a batch's outputs and the numbers of its rows."""
+    batches, learned = list(_batches(rows)), reader.learned()
+    optimiser = torch.optim.AdamW(learned.values(), rate, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / _WARM_UP_STEPS, 1 - step / len(batches))
     )
@@ -101,10 +123,23 @@ def train_adapter(model: str, examples: Sequence[tuple[str, str, int]]) -> None:
     halved = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     for batch in track(batches, "Adapting"):
         with torch.autocast("cpu", torch.bfloat16, enabled=halved):
-            logits = reader(**reader.padded([rows[at] for at in batch]))
-        torch.nn.functional.cross_entropy(logits.float(), labels[batch], label_smoothing=0.02).backward()
+            logits = reader(**padded([rows[at] for at in batch]))
+        loss(logits.float(), batch).backward()
         torch.nn.utils.clip_grad_norm_(learned.values(), 1)
         optimiser.step()
         schedule.step()
         optimiser.zero_grad()
-    save_arrays(adapter_path(model), {name: each.detach().half().numpy() for name, each in learned.items()})
+
+
+def train_adapter(model: str, examples: Sequence[tuple[str, str, int]]) -> None:
+    """One pass over (earlier, later, class). The result replaces the shipped adapter for pairs."""
+    torch.manual_seed(0)
+    reader, tokenizer = PairModel(model), AutoTokenizer.from_pretrained(model)
+    rows = [pair_inputs(*tokenizer([bare(earlier), bare(later)])["input_ids"]) for earlier, later, _ in examples]
+    labels = torch.tensor([label for *_, label in examples])
+
+    def loss(logits: Any, batch: list[int]) -> Any:
+        return torch.nn.functional.cross_entropy(logits, labels[batch], label_smoothing=0.02)
+
+    fit(reader, rows, loss, _PAIR_RATE)
+    reader.save(adapter_path(model, "pairs"))

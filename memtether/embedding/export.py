@@ -16,9 +16,10 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+from memtether.embedding.adapters import Adapter, shipped_adapters
 from memtether.embedding.loading import local_folder
-from memtether.embedding.pairs import adapter_digest
-from memtether.embedding.runtime import GRAPH, MANIFEST, PAIR_GRAPH
+from memtether.embedding.pairs import pair_inputs
+from memtether.embedding.runtime import GRAPH, MANIFEST
 from memtether.embedding.tokenising import add_sentencepiece
 
 _MAX_TOKENS = 512
@@ -76,12 +77,11 @@ def _write_graph(graph: Any, sample: dict[str, Any], path: Path, *, mapped: bool
         )
 
 
-def export_pair_reader(model: str, source: str, folder: Path) -> None:
-    from memtether.embedding.adapting import adapted
+def export_adapted(model: str, adapter: Adapter, source: str, folder: Path) -> None:
+    from memtether.embedding.adapting import adapted, padded
 
-    reader = adapted(model, source)
-    sample = reader.padded([reader.inputs(probe, _PROBES[0]) for probe in _PROBES])
-    _write_graph(reader, sample, folder / PAIR_GRAPH, mapped=True)
+    sample = padded([pair_inputs(range(size), range(3)) for size in (4, 7)])  # only the shapes count
+    _write_graph(adapted(model, adapter, source), sample, folder / f"{adapter}.onnx", mapped=True)
 
 
 def export(kind: str, source: str, folder: Path) -> dict[str, Any]:
@@ -135,8 +135,8 @@ def main(kind: str, model: str, target: str) -> None:
     folder.mkdir()
     try:
         manifest = export(kind, source, folder)
-        if adapter_digest(model):
-            export_pair_reader(model, source, folder)
+        for adapter in shipped_adapters(model):
+            export_adapted(model, adapter, source, folder)
     except (RuntimeError, ValueError, AttributeError, TypeError) as error:
         if kind != "embedder":
             raise

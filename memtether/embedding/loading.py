@@ -9,9 +9,9 @@ import sys
 from pathlib import Path
 from typing import Literal
 
-from memtether.embedding.pairs import adapter_digest
+from memtether.embedding.adapters import Adapter, adapter_path, adapters_digest
 from memtether.embedding.protocols import Embedder, Reranker
-from memtether.embedding.runtime import MANIFEST, OnnxEmbedder, OnnxReranker, PairReader, open_embedder
+from memtether.embedding.runtime import MANIFEST, OnnxEmbedder, OnnxReranker, PairReader, SpanReader, open_embedder
 from memtether.errors import Unavailable
 from memtether.settings import DEFAULT_MODEL
 
@@ -30,7 +30,7 @@ def export_folder(model: str) -> Path:
     """Where a model's export lives: in the assets folder of the Hugging Face cache."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "huggingface"
     assets = Path(os.environ.get("HF_ASSETS_CACHE") or Path(os.environ.get("HF_HOME") or cache) / "assets")
-    identity = f"{_EXPORT_FORMAT}:{model}{adapter_digest(model)}"
+    identity = f"{_EXPORT_FORMAT}:{model}{adapters_digest(model)}"
     if local := local_folder(model):
         identity += str(max((file.stat().st_mtime_ns for file in local.iterdir()), default=0))
     label = re.sub(r"[^\w.-]+", "-", Path(model).expanduser().name)
@@ -75,9 +75,20 @@ def load_embedder(model: str) -> Embedder:
 @functools.lru_cache(maxsize=2)
 def load_pair_reader(model: str) -> PairReader | None:
     """None unless an adapter ships for this embedder. It never downloads anything."""
-    if adapter_digest(model) and is_prepared(model) and isinstance(embedder := load_embedder(model), OnnxEmbedder):
-        return PairReader(export_folder(model), embedder)
-    return None
+    embedder = _adaptable(model, "pairs")
+    return PairReader(export_folder(model), embedder) if embedder else None
+
+
+@functools.lru_cache(maxsize=2)
+def load_span_reader(model: str) -> SpanReader | None:
+    """None unless an adapter ships for this embedder. It never downloads anything."""
+    embedder = _adaptable(model, "spans")
+    return SpanReader(export_folder(model), embedder) if embedder else None
+
+
+def _adaptable(model: str, adapter: Adapter) -> OnnxEmbedder | None:
+    embedder = load_embedder(model) if adapter_path(model, adapter).exists() and is_prepared(model) else None
+    return embedder if isinstance(embedder, OnnxEmbedder) else None
 
 
 @functools.lru_cache(maxsize=1)

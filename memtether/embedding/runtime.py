@@ -11,9 +11,10 @@ import numpy as np
 from memtether.embedding.cores import map_on_cores
 from memtether.embedding.pairs import bare, pair_inputs
 from memtether.embedding.protocols import Embedder, Vectors
+from memtether.embedding.spans import Passage, lay_out
 from memtether.embedding.tokenising import Inputs, Tokenise, open_tokeniser
 
-MANIFEST, GRAPH, PAIR_GRAPH = "manifest.json", "model.onnx", "pairs.onnx"
+MANIFEST, GRAPH = "manifest.json", "model.onnx"
 _CHARS_PER_TOKEN = 8  # text past this many characters a token would be cut off anyway
 _GPU_BATCH = 256  # fewer texts than this do not repay loading torch
 
@@ -42,7 +43,9 @@ class _Graph:
         self.tokenise = tokenise
 
     def _run_one(self, texts: Sequence[str]) -> Vectors:
-        rows = self.tokenise(texts)
+        return self._infer(self.tokenise(texts))
+
+    def _infer(self, rows: Inputs) -> Vectors:
         feed = {name: np.array([rows[name]], dtype=np.int64) for name in self._inputs}
         output: Vectors = self._session.run(None, feed)[0][0]
         return output
@@ -63,11 +66,22 @@ class PairReader(_Graph):
         def tokenise(pair: Sequence[str]) -> Inputs:
             return pair_inputs(*(embedder.tokenise([bare(text)])["input_ids"] for text in pair))
 
-        super().__init__(folder / PAIR_GRAPH, tokenise)
+        super().__init__(folder / "pairs.onnx", tokenise)
 
     def logits(self, pairs: Sequence[tuple[str, str]]) -> Vectors:
         """A row for each (earlier, later) statements, with a column for each class that it was trained on."""
         return self._run(pairs)
+
+
+class SpanReader(_Graph):
+    def __init__(self, folder: Path, embedder: _Graph) -> None:
+        super().__init__(folder / "spans.onnx", embedder.tokenise)
+
+    def logits(self, passages: Sequence[Passage]) -> list[Vectors]:
+        """For each passage, a row for each of its spans, with a column for each output that it was trained on."""
+        layouts = [lay_out(passage, self.tokenise) for passage in passages]
+        outputs = iter(map_on_cores(self._infer, [window for layout in layouts for window in layout.windows]))
+        return [layout.pooled([next(outputs) for _ in layout.windows]) for layout in layouts]
 
 
 class OnnxEmbedder(_OnnxModel):

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from memtether import limits
+from memtether import limits, reasons
 from memtether.capture import Candidate, grade
 from memtether.clock import SECOND, to_micros
 from memtether.errors import MemTetherError
@@ -225,10 +225,10 @@ class Capturing(Resolving):
         if candidate.veto:
             return candidate
         if (types := json.loads(message["types"])) and candidate.type not in types:
-            return replace(candidate, veto="Its client may not write this type.")
+            return replace(candidate, veto=reasons.say("type_not_allowed"))
         with self._engine.database.read() as db:
             if erasure.is_buried(db, self._tombstone(_target(message, candidate), candidate.text)):
-                return replace(candidate, veto="The user erased this statement.")
+                return replace(candidate, veto=reasons.say("erased"))
         return candidate
 
     def _draft(self, message: Row, candidate: Candidate) -> Draft:

@@ -5,8 +5,10 @@ from dataclasses import replace
 from datetime import tzinfo
 from typing import TYPE_CHECKING
 
+from memtether import reasons
 from memtether.authorship import human_text
 from memtether.capture import Candidate, Utterance
+from memtether.capture.candidates import vetoed
 from memtether.clock import from_micros
 from memtether.conflicts import Statement, Verdict, checked
 from memtether.errors import Unavailable
@@ -54,8 +56,7 @@ def candidate_for(engine: Engine, message: Row, content: str) -> Candidate:
         own = set(words(candidate.text))
         return len(own & wanted) / max(min(len(own), len(wanted)), 1)
 
-    veto = "It is no longer read as a statement of the user's own."
-    unfound = Candidate(content, 0, 0, "fact", 0.0, veto, veto, None, False)
+    unfound = vetoed(content, 0, 0, reasons.say("not_a_statement"))
     overlapping = [each for each in candidates if shared(each) >= _SAME_PART]
     return max(overlapping, key=lambda each: each.confidence, default=unfound)
 

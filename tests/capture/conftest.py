@@ -12,9 +12,9 @@ class Reader:
     def __init__(self, extractor):
         self.extractor = extractor
 
-    def candidates(self, text, **settings):
+    def candidates(self, text, *, at_work=False, **settings):
         said_at = datetime(2026, 9, 16, 9, tzinfo=UTC)
-        return self.extractor.extract([Utterance(text, said_at)], ExtractionSettings(**settings))[0]
+        return self.extractor.extract([Utterance(text, said_at, at_work)], ExtractionSettings(**settings))[0]
 
     def kept(self, text, **settings):
         found = self.candidates(text, **settings)

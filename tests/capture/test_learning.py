@@ -7,6 +7,7 @@ import pytest
 
 from memtether.capture import Example, retrain
 from memtether.capture.candidates import LABELS
+from memtether.capture.linear import linear_path
 from memtether.capture.training import SHIPPED, load_examples, weights_name
 from memtether.errors import Unavailable
 from memtether.settings import DEFAULT_MODEL
@@ -29,6 +30,7 @@ class BagOfWords:
 
 def test_the_shipped_weights_are_current():
     expected = {weights_name(None), weights_name(DEFAULT_MODEL)}
+    expected |= {linear_path(None).name, linear_path(DEFAULT_MODEL).name}
     assert {path.name for path in SHIPPED.iterdir()} == expected, "Run python -m memtether.capture"
 
 

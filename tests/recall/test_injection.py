@@ -2,7 +2,6 @@ import itertools
 
 import pytest
 
-from memtether.capture.standing import is_standing
 from memtether.recall.usage import drew_on
 from memtether.text import count_tokens
 
@@ -123,17 +122,3 @@ def test_a_models_correction_waits_behind_the_users_word(hub):
     assert hub.get(proposed.id).challenged
     hub.turn("Memcached", key="2", conversation="one")
     assert [memory.id for memory in hub.memories()] == [proposed.id]
-
-
-@pytest.mark.parametrize(
-    ("content", "expected"),
-    [
-        ("I'm colour-blind, so don't use red and green in charts", True),
-        ("We use uv here, not pip", True),
-        ("我是色盲，图表里，不要用红绿", True),
-        ("I don't use my bike in winter", False),
-        ("My sister is allergic to cats", False),
-    ],
-)
-def test_a_rule_is_standing_whatever_its_type(content, expected):
-    assert is_standing("fact", content) == expected

@@ -1,0 +1,55 @@
+"""The parts of the scorer that were fitted to real conversations, and that ship as weights alone."""
+
+import functools
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from memtether.capture.features import Features
+from memtether.embedding import Vectors
+from memtether.embedding.arrays import load_arrays
+
+AT_WORK, IN_CHAT, RULE, PERSONAL = range(4)  # the columns of a linear model's scores
+
+_WEIGHTS = Path(__file__).with_name("weights")
+
+
+@dataclass(frozen=True)
+class Linear:
+    """Weights on a statement's n-grams and on its `dense` inputs, and two blends of the scorer's opinions.
+
+    Each blend has a row for chat and one for work. `blend` is for the opinions that this model comes with. `richer` is
+    for one more: the span reader's or, beside a model of wording alone, likeness by another embedder.
+    """
+
+    grams: Vectors
+    dense: Vectors
+    blend: Vectors
+    richer: Vectors
+
+    def scores(self, features: Features, dense: Vectors) -> Vectors:
+        by_grams = [self.grams[own].sum(axis=0, dtype=np.float32) / len(own) ** 0.5 for own in features.grams]
+        scores: Vectors = np.einsum("ij,jk->ik", dense, self.dense) + np.array(by_grams)
+        return scores
+
+
+def dense_inputs(features: Features, setting: Vectors, message_vectors: Vectors, *, with_meaning: bool) -> Vectors:
+    meaning = [features.vectors, message_vectors] if with_meaning else []
+    return np.hstack([np.ones((len(setting), 1), np.float32), setting, features.cues, *meaning])
+
+
+def blend_inputs(linear: Vectors, likeness: Vectors, read: Vectors, setting: Vectors) -> Vectors:
+    """`likeness` and `read` are log-odds; the latter are 0 where the reader has not been asked."""
+    opinions = [linear[:, AT_WORK], linear[:, IN_CHAT], np.clip(likeness, -6, 6), read, np.maximum(read, 0)]
+    return np.column_stack([np.ones(len(setting), np.float32), *opinions, setting])
+
+
+def linear_path(model: str | None) -> Path:
+    return _WEIGHTS / f"linear-{hashlib.sha256(model.encode()).hexdigest()[:12] if model else 'wording'}.npz"
+
+
+@functools.cache
+def load_linear(model: str | None) -> Linear:
+    return Linear(**load_arrays(linear_path(model)))
