@@ -9,6 +9,7 @@ from typing import TextIO
 from memtether.importers.cells import as_cell, join_tags
 from memtether.models import MEMORY_TYPES, Memory
 
+EXPORT_FORMATS = ("jsonl", "markdown", "csv")
 CSV_COLUMNS = ("id", "namespace", "type", "content", "tags", "owner", "source", "confidence", "q_value", "pinned",
                "status", "valid_from", "valid_to")  # fmt: skip
 

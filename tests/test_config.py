@@ -30,7 +30,7 @@ def test_a_full_example_loads_as_it_stands(home, tmp_path, monkeypatch):
     (home / "config.yaml").write_text(DOCUMENTED, encoding="utf-8")
     with Hub.open(home, model="off") as hub:
         assert hub.settings.memory == Settings().memory
-        assert hub.authenticate("mt_sk_xxxxx").principal.admin
+        assert hub.authenticate("mt_sk_xxxxx").caller.admin
         assert hub.observe("我住在北京") == []
         assert hub.observe("记住，我住在北京")
     assert (tmp_path / ".memtether" / "memory.db").exists()

@@ -13,8 +13,8 @@ from ui.tables import table
 from memtether.clients.connections import statuses
 from memtether.demo import is_demo
 from memtether.errors import Unauthorized, Unavailable
+from memtether.exporters import EXPORT_FORMATS
 from memtether.home import find_home
-from memtether.hub.transfer import EXPORT_FORMATS
 
 _IMPORTS_SHOWN = 10
 _FILES = {"jsonl": ("JSONL", "jsonl"), "markdown": ("Markdown", "md"), "csv": ("CSV", "csv")}

@@ -26,7 +26,7 @@ def permit(own: Hub) -> Callable[[], bool]:
 
 def is_admin_token(own: Hub, token: str | None) -> bool:
     try:
-        return own.authenticate(token).principal.admin
+        return own.authenticate(token).caller.admin
     except Unauthorized:
         return False
 

@@ -169,7 +169,7 @@ def has_valid_token(hub: "Hub", client: Client) -> bool:
 
 def _token_name(hub: "Hub", client: Client) -> str | None:
     try:
-        return hub.authenticate(stored_token(client, hub.home)).principal.name
+        return hub.authenticate(stored_token(client, hub.home)).caller.name
     except Unauthorized:
         return None
 

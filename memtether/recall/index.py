@@ -64,8 +64,7 @@ class Index:
         vector: Vectors | None,
         phrases: Sequence[str],
     ) -> Scan:
-        with self._lock, self._database.connection() as db:
-            db.execute("BEGIN")
+        with self._lock, self._database.committed() as db:
             self._catch_up(db, model)
             shards = [self._shard(db, corpus, namespace) for namespace in namespaces]
             postings = [[_postings(db, corpus, shard, phrase) for phrase in phrases] for shard in shards]
@@ -73,8 +72,7 @@ class Index:
 
     def speakers(self, corpus: Corpus, namespaces: Sequence[str], model: str | None, private: bool) -> set[str]:
         """Who speaks in the documents that are there to be seen."""
-        with self._lock, self._database.connection() as db:
-            db.execute("BEGIN")
+        with self._lock, self._database.committed() as db:
             self._catch_up(db, model)
             return {name for each in namespaces for name in self._shard(db, corpus, each).speaking(private)}
 

@@ -1,6 +1,6 @@
-"""SQLite: the file, its migrations and all SQL but analytics'. Each function takes the connection of a transaction."""
+"""All of the engine's SQL. Each function takes the connection of a transaction, and takes and returns typed records."""
 
-from memtether.store.database import Database
-from memtether.store.sql import Connection, Row
+from memtether.store.sql import Connection
+from memtether.store.sqlite.database import Busy, Database
 
-__all__ = ["Connection", "Database", "Row"]
+__all__ = ["Busy", "Connection", "Database"]

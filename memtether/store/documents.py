@@ -1,13 +1,18 @@
 """What the in-memory indexes are fed: documents, their vectors, their words and their changes."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, Literal
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
 
 from memtether.store.scope import Scope
-from memtether.store.sql import EACH, Connection, Row, as_list, column, quoted, rows, scalar
+from memtether.store.sql import EACH, Connection, as_list, column, quoted, rows, scalar
 
 Corpus = Literal["memories", "messages"]
 CORPORA: tuple[Corpus, ...] = ("memories", "messages")
+# (key, namespace, state, private, time, speaker, conversation, asks, words, vector). A million go by at a load.
+Document = tuple[int, str, int, int, int, str | None, str, int, int, bytes | None]
 
 ACTIVE, ARCHIVED, SUPERSEDED, RETIRED, OTHER_WORDING, SUGGESTED, DISMISSED = range(7)
 STATES = {"active": ACTIVE, "archived": ARCHIVED, "suggested": SUGGESTED}
@@ -46,8 +51,8 @@ _SOURCES: dict[Corpus, list[tuple[str, str, int]]] = {
 }
 
 
-def in_namespace(db: Connection, corpus: Corpus, model: str | None, namespace: str) -> Iterator[list[Any]]:
-    """Batches of (key, namespace, state, private, time, speaker, conversation, asks, words, vector)."""
+def in_namespace(db: Connection, corpus: Corpus, model: str | None, namespace: str) -> Iterator[list[Document]]:
+    """A namespace's documents, in batches."""
     for select, key, sign in _SOURCES[corpus]:
         test = f"{key} IN (SELECT rowid FROM {corpus} WHERE namespace = ?)" if sign > 0 else "namespace = ?"
         cursor = db.execute(f"{select} {test} ORDER BY {key}", (model, namespace))
@@ -55,8 +60,7 @@ def in_namespace(db: Connection, corpus: Corpus, model: str | None, namespace: s
             yield batch
 
 
-def by_keys(db: Connection, corpus: Corpus, model: str | None, keys: Iterable[int]) -> list[Row]:
-    """The same columns as `in_namespace`."""
+def by_keys(db: Connection, corpus: Corpus, model: str | None, keys: Iterable[int]) -> list[Document]:
     found = []
     for select, key, sign in _SOURCES[corpus]:
         if wanted := [each * sign for each in keys if each * sign > 0]:
@@ -92,7 +96,7 @@ def last_change(db: Connection) -> int:
     return int(scalar(db, "SELECT coalesce(max(number), 0) FROM changes"))
 
 
-def changes_since(db: Connection, number: int) -> list[Row] | None:
+def changes_since(db: Connection, number: int) -> list[tuple[Corpus, int, int]] | None:
     """Each changed (corpus, key, reworded), or None if the record no longer reaches back that far."""
     if scalar(db, "SELECT min(number) FROM changes") > number + 1:
         return None
@@ -104,17 +108,17 @@ def vectors(db: Connection, corpus: Corpus, model: str, keys: Iterable[int]) -> 
     return dict(db.execute(statement, (model, as_list(keys))).fetchall())
 
 
-def sources(db: Connection, memory_keys: Iterable[int]) -> list[Row]:
+def sources(db: Connection, memory_keys: Iterable[int]) -> list[tuple[int, int]]:
     """Each (memory key, message id) of these memories."""
     statement = f"SELECT key, message FROM memories JOIN memory_sources ON memory = id WHERE key IN {EACH}"
     return rows(db, statement, as_list(memory_keys))
 
 
-def save_vector(db: Connection, corpus: Corpus, key: int, model: str, vector: bytes) -> None:
-    db.execute(f"REPLACE INTO {corpus}_vectors VALUES (?, ?, ?)", (key, model, vector))
+def save_vector(db: Connection, corpus: Corpus, key: int, model: str, vector: NDArray[np.float32]) -> None:
+    db.execute(f"REPLACE INTO {corpus}_vectors VALUES (?, ?, ?)", (key, model, vector.astype(np.float16).tobytes()))
 
 
-def unindexed(db: Connection, limit: int) -> list[Row]:
+def unindexed(db: Connection, limit: int) -> list[tuple[Corpus, int]]:
     """The (corpus, key) of documents that lack a vector, memories first."""
     return rows(db, "SELECT corpus, key FROM unindexed LIMIT ?", limit)
 

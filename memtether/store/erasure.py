@@ -1,14 +1,32 @@
 """Finding and deleting every trace of a text. The delete triggers take versions, vectors and index entries along."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from memtether.store.forgetting import MESSAGE_COLUMNS, forgotten_memories
-from memtether.store.sql import EACH, Connection, Row, as_list, column, meta, one, quoted, rows
+from memtether.store import meta
+from memtether.store.forgetting import MESSAGE_COLUMNS, forgotten_memories, forgotten_messages
+from memtether.store.memories import every_id
+from memtether.store.records import (
+    MemoryRecord,
+    MessageRecord,
+    Wording,
+)
+from memtether.store.sql import (
+    EACH,
+    Connection,
+    as_list,
+    column,
+    exists,
+    quoted,
+    records,
+    rows,
+    stream,
+)
 
 _SAID = f"(SELECT {MESSAGE_COLUMNS} FROM messages UNION ALL SELECT {MESSAGE_COLUMNS} FROM forgotten_messages)"
 _SOURCES = """(SELECT memory, message FROM memory_sources
     UNION ALL SELECT value, said.id FROM forgotten_messages said, json_each(said.memories))"""
+_WITH_PHRASE = "SELECT * FROM {0} WHERE rowid IN (SELECT rowid FROM {0}_fts WHERE {0}_fts MATCH ?)"
 
 Quoting = Callable[[str, str | None], bool]  # whether a logged text, in its namespace, quotes an erased one
 
@@ -19,12 +37,12 @@ class Living(NamedTuple):
     memories: set[str]
     messages: set[tuple[int, int]]  # an id can be given again after a restore, so each has its time
     tombstones: set[str]
-    salt: str | None
+    salt: bytes
     forgotten_memories: list[str]
     forgotten_messages: list[int]
 
-    def has(self, message: Row) -> bool:
-        return (message["id"], message["created_at"]) in self.messages
+    def has(self, message: MessageRecord) -> bool:
+        return (message.id, message.created_at) in self.messages
 
 
 def bury(db: Connection, digests: Iterable[str]) -> None:
@@ -36,37 +54,32 @@ def unbury(db: Connection, digest: str) -> None:
 
 
 def is_buried(db: Connection, digest: str) -> bool:
-    return one(db, "SELECT 1 FROM tombstones WHERE digest = ?", digest) is not None
+    return exists(db, "SELECT 1 FROM tombstones WHERE digest = ?", digest)
 
 
 def tombstones(db: Connection) -> set[str]:
     return set(column(db, "SELECT digest FROM tombstones"))
 
 
-def wordings(db: Connection, memories: Sequence[str]) -> list[Row]:
-    """Each (id, namespace, text) that these memories ever had."""
+def wordings(db: Connection, memories: Sequence[str]) -> list[Wording]:
     statement = f"""SELECT DISTINCT m.id, namespace, coalesce(v.content, m.content) AS text
         FROM memories m LEFT JOIN memory_versions v ON v.memory = m.id WHERE m.id IN {EACH}"""
-    return rows(db, statement, as_list(memories))
+    return records(db, Wording, statement, as_list(memories))
 
 
-def said(db: Connection, messages: Sequence[int]) -> list[Row]:
+def said(db: Connection, messages: Sequence[int]) -> list[MessageRecord]:
     """These messages, forgotten or not."""
-    return rows(db, f"SELECT * FROM {_SAID} WHERE id IN {EACH}", as_list(messages))
+    return records(db, MessageRecord, f"SELECT * FROM {_SAID} WHERE id IN {EACH}", as_list(messages))
 
 
-def every_message(db: Connection) -> Iterator[Row]:
-    return db.execute(f"SELECT * FROM {_SAID}")
+def every_message(db: Connection) -> Iterator[MessageRecord]:
+    return stream(db, MessageRecord, f"SELECT * FROM {_SAID}")
 
 
 def living(db: Connection) -> Living:
     messages = {(id, created_at) for id, created_at in db.execute(f"SELECT id, created_at FROM {_SAID}")}
-    forgotten = [row["id"] for row in forgotten_memories(db, None)], column(db, "SELECT id FROM forgotten_messages")
-    return Living(memory_ids(db), messages, tombstones(db), meta(db, "salt"), *forgotten)
-
-
-def memory_ids(db: Connection) -> set[str]:
-    return set(column(db, "SELECT id FROM memories"))
+    forgotten = [row.id for row in forgotten_memories(db, None)], column(db, "SELECT id FROM forgotten_messages")
+    return Living(set(every_id(db)), messages, tombstones(db), meta.salt(db), *forgotten)
 
 
 def source_messages(db: Connection, memories: Sequence[str]) -> list[int]:
@@ -87,7 +100,7 @@ def unbelieved_from(db: Connection, messages: Sequence[int]) -> list[str]:
     return column(db, statement, as_list(stated_only_in(db, messages)))
 
 
-def places(db: Connection) -> list[Row]:
+def places(db: Connection) -> list[tuple[str, str | None]]:
     """Each (namespace, conversation), and each namespace with None for all of it."""
     statement = f"""SELECT namespace, conversation FROM {_SAID} UNION SELECT namespace, NULL FROM {_SAID}
         UNION SELECT namespace, NULL FROM memories UNION SELECT namespace, NULL FROM recall_log"""
@@ -141,11 +154,14 @@ def delete_from_reach(db: Connection, memories: Sequence[str], messages: Sequenc
     db.execute(f"DELETE FROM messages WHERE id IN {EACH}", message_ids)
 
 
-def with_phrase(db: Connection, table: Literal["messages", "memories"], phrase: str) -> list[Row]:
-    """The rows whose indexed words include a phrase, and any forgotten message, since those are not indexed."""
-    matches = f"SELECT rowid FROM {table}_fts WHERE {table}_fts MATCH ?"
-    found = rows(db, f"SELECT * FROM {table} WHERE rowid IN ({matches})", quoted(phrase))
-    return found + rows(db, "SELECT * FROM forgotten_messages") if table == "messages" else found
+def memories_with(db: Connection, phrase: str) -> list[MemoryRecord]:
+    """Those whose indexed words include a phrase."""
+    return records(db, MemoryRecord, _WITH_PHRASE.format("memories"), quoted(phrase))
+
+
+def messages_with(db: Connection, phrase: str) -> list[MessageRecord]:
+    """Those whose indexed words include a phrase, and any forgotten one, since those are not indexed."""
+    return records(db, MessageRecord, _WITH_PHRASE.format("messages"), quoted(phrase)) + forgotten_messages(db)
 
 
 def delete_quotes(db: Connection, quotes: Quoting) -> None:

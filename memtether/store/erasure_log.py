@@ -11,9 +11,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from memtether.store import sql
-from memtether.store.database import explained
+from memtether.store import meta, sql
 from memtether.store.sql import Connection
+from memtether.store.sqlite.database import explained
 
 log = logging.getLogger(__name__)
 
@@ -58,9 +58,9 @@ def read(database: Path) -> list[Entry]:
 
 
 def missed_by(db: Connection, entries: list[Entry]) -> list[Entry]:
-    ids, last = [entry.id for entry in entries], sql.meta(db, _CARRIED_OUT)
+    ids, last = [entry.id for entry in entries], meta.get(db, _CARRIED_OUT)
     return entries[ids.index(last) + 1 :] if last in ids else entries
 
 
 def note_carried_out(db: Connection, entry: Entry) -> None:
-    sql.set_meta(db, _CARRIED_OUT, entry.id)
+    meta.put(db, _CARRIED_OUT, entry.id)

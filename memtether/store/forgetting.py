@@ -1,13 +1,25 @@
-"""What a user has asked to have forgotten, and the last words of each conversation, which "that" points at."""
+"""What a user has asked to have forgotten, and the last message of each conversation, which "that" points at."""
 
 from collections.abc import Sequence
 
-from memtether.store.sql import EACH, Connection, Row, as_list, column, one, rows
+from memtether.store.records import (
+    LastMessageRecord,
+    MemoryRecord,
+    MessageRecord,
+)
+from memtether.store.sql import (
+    EACH,
+    Connection,
+    as_list,
+    column,
+    record,
+    records,
+)
 
 MESSAGE_COLUMNS = "id, ref, namespace, source, owner, conversation, speaker, text, time, created_at, private, import_id"
 
 
-def note_last_words(db: Connection, conversation: str, message: int | None, answer: str | None, now: int) -> None:
+def note_last_message(db: Connection, conversation: str, message: int | None, answer: str | None, now: int) -> None:
     statement = "REPLACE INTO last_words (conversation, at, message, answer) VALUES (?, ?, ?, ?)"
     db.execute(statement, (conversation, now, message, answer))
 
@@ -18,8 +30,8 @@ def note_secret_asked(db: Connection, conversation: str, now: int) -> None:
     db.execute(statement, (conversation, now))
 
 
-def last_words(db: Connection, conversation: str) -> Row | None:
-    return one(db, "SELECT * FROM last_words WHERE conversation = ?", conversation)
+def last_message(db: Connection, conversation: str) -> LastMessageRecord | None:
+    return record(db, LastMessageRecord, "SELECT * FROM last_words WHERE conversation = ?", conversation)
 
 
 def stated_by(db: Connection, messages: Sequence[int]) -> list[str]:
@@ -29,18 +41,18 @@ def stated_by(db: Connection, messages: Sequence[int]) -> list[str]:
     return column(db, statement, as_list(messages), as_list(messages))
 
 
-def noted_by_models(db: Connection, namespaces: Sequence[str], since: int) -> list[Row]:
+def noted_by_models(db: Connection, namespaces: Sequence[str], since: int) -> list[MemoryRecord]:
     statement = (
         f"SELECT * FROM memories WHERE namespace IN {EACH} AND status = 'active' AND by_model AND created_at >= ?"
     )
-    return rows(db, statement, as_list(namespaces), since)
+    return records(db, MemoryRecord, statement, as_list(namespaces), since)
 
 
-def replaced_by(db: Connection, id: str) -> list[Row]:
+def replaced_by(db: Connection, id: str) -> list[MemoryRecord]:
     """The memories that this one replaced, directly or in turn."""
     statement = """WITH RECURSIVE chain(id) AS (SELECT ? UNION SELECT m.id FROM memories m JOIN chain
         ON m.superseded_by = chain.id) SELECT * FROM memories WHERE id IN chain AND id != ?"""
-    return rows(db, statement, id, id)
+    return records(db, MemoryRecord, statement, id, id)
 
 
 def set_aside(db: Connection, messages: Sequence[int], now: int) -> None:
@@ -51,13 +63,13 @@ def set_aside(db: Connection, messages: Sequence[int], now: int) -> None:
     db.execute(statement, (now, as_list(messages)))
 
 
-def forgotten_memories(db: Connection, namespace: str | None) -> list[Row]:
-    statement = """SELECT *, NULL AS recorded_to FROM memories
+def forgotten_memories(db: Connection, namespace: str | None) -> list[MemoryRecord]:
+    statement = """SELECT * FROM memories
         WHERE forgotten_at IS NOT NULL AND namespace = coalesce(?, namespace) ORDER BY forgotten_at DESC, key DESC"""
-    return rows(db, statement, namespace)
+    return records(db, MemoryRecord, statement, namespace)
 
 
-def forgotten_messages(db: Connection, namespace: str | None = None) -> list[Row]:
+def forgotten_messages(db: Connection, namespace: str | None = None) -> list[MessageRecord]:
     statement = """SELECT * FROM forgotten_messages
         WHERE namespace = coalesce(?, namespace) ORDER BY forgotten_at DESC, id DESC"""
-    return rows(db, statement, namespace)
+    return records(db, MessageRecord, statement, namespace)

@@ -2,15 +2,25 @@
 
 from collections.abc import Iterable, Sequence
 
+from memtether.store.records import (
+    MemoryRecord,
+)
 from memtether.store.scope import Scope
-from memtether.store.sql import EACH, Connection, Row, as_list, column, one, rows, scalar
+from memtether.store.sql import (
+    EACH,
+    Connection,
+    as_list,
+    column,
+    exists,
+    record,
+    records,
+    scalar,
+)
 
-_PRESENT = "SELECT m.*, NULL AS recorded_to FROM memories m"
+_PRESENT = "SELECT m.* FROM memories m"
+_JOINED = "memories m JOIN memory_versions v ON v.memory = m.id"
 # A name that occurs twice in a row gives its first column, so the version's values hide the present ones.
-_VERSIONS = """
-    SELECT v.version, v.content, v.valid_from, v.valid_to, v.recorded_from, v.recorded_to,
-        iif(v.search_text IS NULL, m.key, -v.key) AS document, m.*
-    FROM memories m JOIN memory_versions v ON v.memory = m.id"""
+_VERSIONS = f"SELECT v.version, v.content, v.valid_from, v.valid_to, v.recorded_from, v.recorded_to, m.* FROM {_JOINED}"
 _AS_OF = """status NOT IN ('suggested', 'dismissed')
     AND v.valid_from <= ? AND (v.valid_to IS NULL OR v.valid_to > ?)
     AND v.recorded_from <= ? AND (v.recorded_to IS NULL OR v.recorded_to > ?)"""
@@ -20,86 +30,93 @@ _IMPORTANCE = """pinned DESC, iif(standing_reason = 'rule_file', key, 0), type =
     stated_at DESC, key DESC"""
 
 
-def get(db: Connection, id: str) -> Row | None:
-    return one(db, f"{_PRESENT} WHERE id = ?", id)
+def get(db: Connection, id: str) -> MemoryRecord | None:
+    return record(db, MemoryRecord, f"{_PRESENT} WHERE id = ?", id)
 
 
-def require(db: Connection, id: str) -> Row:
+def require(db: Connection, id: str) -> MemoryRecord:
     """A memory that this transaction has just seen."""
-    return rows(db, f"{_PRESENT} WHERE id = ?", id)[0]
+    return records(db, MemoryRecord, f"{_PRESENT} WHERE id = ?", id)[0]
 
 
-def by_keys(db: Connection, keys: Iterable[int]) -> dict[int, Row]:
-    return {row["key"]: row for row in rows(db, f"{_PRESENT} WHERE key IN {EACH}", as_list(keys))}
+def by_keys(db: Connection, keys: Iterable[int]) -> dict[int, MemoryRecord]:
+    return {row.key: row for row in records(db, MemoryRecord, f"{_PRESENT} WHERE key IN {EACH}", as_list(keys))}
 
 
-def listed(db: Connection, scope: Scope, statuses: Sequence[str], limit: int | None, offset: int = 0) -> list[Row]:
+def listed(
+    db: Connection, scope: Scope, statuses: Sequence[str], limit: int | None, offset: int = 0
+) -> list[MemoryRecord]:
     """Newest first."""
     where, parameters = scope.where()
     statement = f"{_PRESENT} WHERE {where} AND status IN {EACH} ORDER BY key DESC LIMIT ? OFFSET ?"
-    return rows(db, statement, *parameters, as_list(statuses), -1 if limit is None else limit, offset)
+    return records(db, MemoryRecord, statement, *parameters, as_list(statuses), -1 if limit is None else limit, offset)
 
 
-def history(db: Connection, id: str) -> list[Row]:
-    return rows(db, f"{_VERSIONS} WHERE m.id = ? ORDER BY v.key", id)
+def history(db: Connection, id: str) -> list[MemoryRecord]:
+    return records(db, MemoryRecord, f"{_VERSIONS} WHERE m.id = ? ORDER BY v.key", id)
 
 
-def as_of(db: Connection, scope: Scope, valid_at: int, known_at: int, limit: int | None, offset: int) -> list[Row]:
+def as_of(
+    db: Connection, scope: Scope, valid_at: int, known_at: int, limit: int | None, offset: int
+) -> list[MemoryRecord]:
     where, parameters = scope.where()
     times = (valid_at, valid_at, known_at, known_at)
     statement = f"{_VERSIONS} WHERE {where} AND {_AS_OF} ORDER BY m.key DESC LIMIT ? OFFSET ?"
-    return rows(db, statement, *parameters, *times, -1 if limit is None else limit, offset)
+    return records(db, MemoryRecord, statement, *parameters, *times, -1 if limit is None else limit, offset)
 
 
 def documents_as_of(db: Connection, scope: Scope, valid_at: int, known_at: int) -> dict[int, int]:
     """The key of each document that held then, with its version row's."""
     where, parameters = scope.where()
     statement = f"""SELECT iif(v.search_text IS NULL, m.key, -v.key), v.key
-        FROM memories m JOIN memory_versions v ON v.memory = m.id WHERE {where} AND {_AS_OF}"""
+        FROM {_JOINED} WHERE {where} AND {_AS_OF}"""
     return dict(db.execute(statement, (*parameters, valid_at, valid_at, known_at, known_at)).fetchall())
 
 
-def versions_by_document(db: Connection, version_keys: Iterable[int]) -> dict[int, Row]:
-    return {row["document"]: row for row in rows(db, f"{_VERSIONS} WHERE v.key IN {EACH}", as_list(version_keys))}
+def versions_by_key(db: Connection, version_keys: Iterable[int]) -> dict[int, MemoryRecord]:
+    keys = as_list(version_keys)
+    in_order = column(db, f"SELECT v.key FROM {_JOINED} WHERE v.key IN {EACH} ORDER BY v.key", keys)
+    found = records(db, MemoryRecord, f"{_VERSIONS} WHERE v.key IN {EACH} ORDER BY v.key", keys)
+    return dict(zip(in_order, found, strict=True))
 
 
-def _givable(db: Connection, scope: Scope, now: int, tail: str, *more: object, index: str = "") -> list[Row]:
+def _givable(db: Connection, scope: Scope, now: int, tail: str, *more: object, index: str = "") -> list[MemoryRecord]:
     where, parameters = scope.where()
     statement = f"{_PRESENT} {index} WHERE {where} AND status = 'active' AND NOT challenged AND valid_from <= ? {tail}"
-    return rows(db, statement, *parameters, now, *more)
+    return records(db, MemoryRecord, statement, *parameters, now, *more)
 
 
-def standing(db: Connection, scope: Scope, now: int, limit: int) -> list[Row]:
+def standing(db: Connection, scope: Scope, now: int, limit: int | None) -> list[MemoryRecord]:
     """What any conversation is given, the most important first."""
     tail = f"AND (standing OR pinned) AND {_IS_STANDING} ORDER BY {_IMPORTANCE} LIMIT ?"
-    return _givable(db, scope, now, tail, limit, index="INDEXED BY memories_standing")
+    return _givable(db, scope, now, tail, -1 if limit is None else limit, index="INDEXED BY memories_standing")
 
 
 def namespaces_with_standing(db: Connection) -> set[str]:
     return set(column(db, "SELECT namespace FROM memories WHERE status = 'active' AND (standing OR pinned)"))
 
 
-def most_useful(db: Connection, scope: Scope, now: int, limit: int) -> list[Row]:
+def most_useful(db: Connection, scope: Scope, now: int, limit: int) -> list[MemoryRecord]:
     return _givable(db, scope, now, f"ORDER BY pinned DESC, standing DESC, {_IMPORTANCE} LIMIT ?", limit)
 
 
-def latest_work(db: Connection, scope: Scope, now: int, limit: int) -> list[Row]:
+def latest_work(db: Connection, scope: Scope, now: int, limit: int) -> list[MemoryRecord]:
     tail = "AND type IN ('progress', 'decision') ORDER BY stated_at DESC, key DESC LIMIT ?"
     return _givable(db, scope, now, tail, limit)
 
 
-def suggested(db: Connection, scope: Scope) -> list[Row]:
+def suggested(db: Connection, scope: Scope) -> list[MemoryRecord]:
     """Best first."""
     where, parameters = scope.where()
     statement = f"{_PRESENT} WHERE {where} AND status = 'suggested' ORDER BY confidence DESC, key DESC"
-    return rows(db, statement, *parameters)
+    return records(db, MemoryRecord, statement, *parameters)
 
 
-def dismissed(db: Connection, scope: Scope) -> list[Row]:
+def dismissed(db: Connection, scope: Scope) -> list[MemoryRecord]:
     """The last to be dismissed first."""
     where, parameters = scope.where()
     statement = f"{_PRESENT} WHERE {where} AND status = 'dismissed' ORDER BY renewed_at DESC, key DESC"
-    return rows(db, statement, *parameters)
+    return records(db, MemoryRecord, statement, *parameters)
 
 
 def rests_on_approval(db: Connection, id: str) -> bool:
@@ -109,7 +126,7 @@ def rests_on_approval(db: Connection, id: str) -> bool:
     return bool(scalar(db, statement, id))
 
 
-def captured(db: Connection, scope: Scope) -> list[Row]:
+def captured(db: Connection, scope: Scope) -> list[MemoryRecord]:
     """The active memories that rest on capture's word alone: nobody has stored, edited, pinned or approved them."""
     where, parameters = scope.where()
     statement = f"""{_PRESENT} WHERE {where} AND status = 'active' AND NOT pinned AND confidence < 1
@@ -119,7 +136,7 @@ def captured(db: Connection, scope: Scope) -> list[Row]:
         AND NOT EXISTS (SELECT 1 FROM capture_labels l JOIN capture_log c ON c.id = l.capture
             WHERE c.memory = m.id AND label != 'none')
         ORDER BY key"""
-    return rows(db, statement, *parameters)
+    return records(db, MemoryRecord, statement, *parameters)
 
 
 def absorb(db: Connection, id: str, into: str) -> None:
@@ -147,7 +164,7 @@ def last_sources(db: Connection, ids: Iterable[str]) -> dict[str, int]:
     return dict(db.execute(statement, (as_list(ids),)).fetchall())
 
 
-def said_in(db: Connection, scope: Scope, now: int, message: int, limit: int) -> list[Row]:
+def said_in(db: Connection, scope: Scope, now: int, message: int, limit: int) -> list[MemoryRecord]:
     tail = "AND id IN (SELECT memory FROM memory_sources WHERE message = ?) ORDER BY key LIMIT ?"
     return _givable(db, scope, now, tail, message, limit, index="INDEXED BY sqlite_autoindex_memories_1")
 
@@ -156,13 +173,20 @@ def believed_since(db: Connection, conversation: str, since: int) -> list[str]:
     """The ids of the active memories that a conversation, given by its digest, last stated, if they are that new."""
     statement = """SELECT id FROM memories m WHERE conversation = ? AND status = 'active'
         AND (SELECT min(recorded_from) FROM memory_versions WHERE memory = m.id) >= ? ORDER BY key"""
-    return [row["id"] for row in rows(db, statement, conversation, since)]
+    return column(db, statement, conversation, since)
 
 
-def from_message(db: Connection, message: int) -> list[Row]:
-    return rows(
-        db, f"{_PRESENT} WHERE id IN (SELECT memory FROM memory_sources WHERE message = ?) ORDER BY key", message
+def from_message(db: Connection, message: int) -> list[MemoryRecord]:
+    return records(
+        db,
+        MemoryRecord,
+        f"{_PRESENT} WHERE id IN (SELECT memory FROM memory_sources WHERE message = ?) ORDER BY key",
+        message,
     )
+
+
+def every_id(db: Connection) -> list[str]:
+    return column(db, "SELECT id FROM memories")
 
 
 def last_key(db: Connection) -> int:
@@ -171,7 +195,7 @@ def last_key(db: Connection) -> int:
 
 def any_added(db: Connection, after_key: int, namespaces: Iterable[str]) -> bool:
     statement = f"SELECT 1 FROM memories WHERE key > ? AND +namespace IN {EACH}"
-    return one(db, statement, after_key, as_list(namespaces)) is not None
+    return exists(db, statement, after_key, as_list(namespaces))
 
 
 def namespaces(db: Connection) -> list[str]:

@@ -1,16 +1,26 @@
-"""Small helpers for writing statements. Table and column names come from the code, never from input."""
+"""Running statements, and turning rows into records. Table and column names come from the code, never from input."""
 
+import functools
 import json
 import secrets
 import sqlite3
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeVar, get_type_hints
+
+from memtether.store.records import Attributes, Names
 
 Connection = sqlite3.Connection
-Row = sqlite3.Row
+Record = TypeVar("Record", bound=NamedTuple)
 
 EACH = "(SELECT value FROM json_each(?))"  # `IN` a list of any length, passed through `as_list`
 _ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
+_DECODERS: dict[object, Callable[[Any], object]] = {
+    bool: bool,
+    Names: lambda stored: () if stored == "[]" else tuple(json.loads(stored)),
+    Attributes: lambda stored: {} if stored == "{}" else {name: str(each) for name, each in json.loads(stored).items()},
+    dict[str, object]: json.loads,
+}
 
 
 def new_id() -> str:
@@ -30,23 +40,36 @@ def quoted(phrase: str) -> str:
     return '"' + phrase.replace('"', '""') + '"'
 
 
-def insert(db: Connection, table: str, values: Mapping[str, object]) -> int:
-    """Add a row and return its rowid."""
-    statement = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
-    return db.execute(statement, tuple(values.values())).lastrowid or 0
+def stream(db: Connection, kind: type[Record], statement: str, *parameters: object) -> Iterator[Record]:
+    cursor = db.execute(statement, parameters)
+    return map(_builder(kind, tuple(each[0] for each in cursor.description)), cursor)
 
 
-def update(db: Connection, table: str, id: object, values: Mapping[str, object]) -> None:
-    assignments = ", ".join(f"{name} = ?" for name in values)
-    db.execute(f"UPDATE {table} SET {assignments} WHERE id = ?", (*values.values(), id))
+def records(db: Connection, kind: type[Record], statement: str, *parameters: object) -> list[Record]:
+    return list(stream(db, kind, statement, *parameters))
 
 
-def one(db: Connection, statement: str, *parameters: object) -> Row | None:
-    row: Row | None = db.execute(statement, parameters).fetchone()
-    return row
+def record(db: Connection, kind: type[Record], statement: str, *parameters: object) -> Record | None:
+    return next(iter(records(db, kind, statement, *parameters)), None)
 
 
-def rows(db: Connection, statement: str, *parameters: object) -> list[Row]:
+@functools.cache
+def _builder(kind: Any, columns: tuple[str, ...]) -> Callable[[Any], Any]:
+    """Of two columns of one name the first counts. A record's last fields may be missing, and keep their defaults."""
+    fields, hints = [name for name in kind._fields if name in columns], get_type_hints(kind)
+    take = itemgetter(*map(columns.index, fields))
+    decoders = [(place, _DECODERS[hints[name]]) for place, name in enumerate(fields) if hints[name] in _DECODERS]
+
+    def build(row: Any) -> Any:
+        values = list(take(row))
+        for place, decode in decoders:
+            values[place] = decode(values[place])
+        return kind(*values)
+
+    return build
+
+
+def rows(db: Connection, statement: str, *parameters: object) -> list[Any]:
     return db.execute(statement, parameters).fetchall()
 
 
@@ -59,18 +82,25 @@ def scalar(db: Connection, statement: str, *parameters: object) -> Any:
     return row and row[0]
 
 
-def meta(db: Connection, name: str) -> str | None:
-    value: str | None = scalar(db, "SELECT value FROM meta WHERE name = ?", name)
-    return value
+def exists(db: Connection, statement: str, *parameters: object) -> bool:
+    return db.execute(statement, parameters).fetchone() is not None
 
 
-def set_meta(db: Connection, name: str, value: object) -> None:
-    """Set a named value, or remove it with None."""
-    if value is None:
-        db.execute("DELETE FROM meta WHERE name = ?", (name,))
-    else:
-        db.execute("REPLACE INTO meta VALUES (?, ?)", (name, str(value)))
+def add(db: Connection, table: str, new: NamedTuple, **more: object) -> int:
+    """Add a record as a row, and return its rowid. An id of 0 is left for the table to choose."""
+    values = {name: value for name, value in new._asdict().items() if (name, value) != ("id", 0)}
+    return insert(db, table, values | more)
 
 
-def meta_under(db: Connection, prefix: str) -> list[str]:
-    return column(db, "SELECT value FROM meta WHERE instr(name, ?) = 1", prefix)
+def insert(db: Connection, table: str, values: Mapping[str, object]) -> int:
+    statement = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
+    return db.execute(statement, _encoded(values)).lastrowid or 0
+
+
+def update(db: Connection, table: str, id: object, values: Mapping[str, object]) -> None:
+    assignments = ", ".join(f"{name} = ?" for name in values)
+    db.execute(f"UPDATE {table} SET {assignments} WHERE id = ?", (*_encoded(values), id))
+
+
+def _encoded(values: Mapping[str, object]) -> list[object]:
+    return [as_json(value) if isinstance(value, tuple | dict) else value for value in values.values()]

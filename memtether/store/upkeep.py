@@ -2,9 +2,16 @@
 
 from collections.abc import Callable
 
-from memtether.store.documents import CORPORA
 from memtether.store.erasure import blank_turns
-from memtether.store.sql import Connection, Row, column, new_id, rows, scalar, set_meta
+from memtether.store.records import (
+    MemoryRecord,
+)
+from memtether.store.sql import (
+    Connection,
+    column,
+    records,
+    scalar,
+)
 
 _LOGS = ("capture_log", "conflict_log", "recall_log", "q_log", "edit_log")
 _LOGGED_TEXTS = (
@@ -19,30 +26,8 @@ _LOGGED_TEXTS = (
 _CHANGES_KEPT = 10_000
 
 
-def state(db: Connection) -> Row:
-    """In one cheap read, all that tells whether anything needs doing."""
-    names = (
-        "recorded_at",
-        "tidied_at",
-        "tidied_with",
-        "model",
-        "masking",
-        "generation",
-        "unscrubbed",
-        "dropped",
-        "scrubbed_at",
-    )
-    return rows(
-        db,
-        f"""SELECT {", ".join(f"(SELECT value FROM meta WHERE name = '{name}') AS {name}" for name in names)},
-            EXISTS (SELECT 1 FROM memories WHERE search_text IS NULL) AS edited,
-            (SELECT min(due_at) FROM memories WHERE due_at IS NOT NULL) AS due_at,
-            EXISTS (SELECT 1 FROM unindexed) AS unindexed""",
-    )[0]
-
-
-def edited_outside(db: Connection) -> list[Row]:
-    return rows(db, "SELECT * FROM memories WHERE search_text IS NULL")
+def edited_outside(db: Connection) -> list[MemoryRecord]:
+    return records(db, MemoryRecord, "SELECT * FROM memories WHERE search_text IS NULL")
 
 
 def drop_orphans(db: Connection) -> None:
@@ -51,8 +36,8 @@ def drop_orphans(db: Connection) -> None:
         db.execute(f"DELETE FROM {table} WHERE rowid > 0 AND rowid NOT IN (SELECT key FROM memories)")
 
 
-def due(db: Connection, now: int) -> list[Row]:
-    return rows(db, "SELECT * FROM memories WHERE due_at <= ?", now)
+def due(db: Connection, now: int) -> list[MemoryRecord]:
+    return records(db, MemoryRecord, "SELECT * FROM memories WHERE due_at <= ?", now)
 
 
 def unused_since(db: Connection, type: str, cutoff: int) -> list[str]:
@@ -69,10 +54,6 @@ def lapse_suggestions(db: Connection, cutoff: int) -> None:
     db.execute(f"UPDATE recall_log SET block = '' WHERE id IN ({found_by})", (cutoff,))
     db.execute(f"DELETE FROM recall_hits WHERE memory IN ({lapsed})", (cutoff,))
     db.execute(f"DELETE FROM memories WHERE id IN ({lapsed})", (cutoff,))
-
-
-def every(db: Connection, table: str, *columns: str) -> list[Row]:
-    return rows(db, f"SELECT {', '.join(columns)} FROM {table}")
 
 
 def holds_mark(db: Connection, mark: str) -> bool:
@@ -116,62 +97,22 @@ def expire_turns(db: Connection, cutoff: int) -> None:
     db.execute("DELETE FROM last_words WHERE at <= ?", (cutoff,))
 
 
+def changed_rows(db: Connection) -> int:
+    """A count that rises with every row that this connection changes."""
+    return db.total_changes
+
+
 def trim_changes(db: Connection) -> None:
     db.execute("DELETE FROM changes WHERE number <= (SELECT max(number) FROM changes) - ?", (_CHANGES_KEPT,))
 
 
-def size(db: Connection) -> tuple[int, int]:
-    """The bytes of the file, and how many of them are free."""
-    page = scalar(db, "PRAGMA page_size")
-    return page * scalar(db, "PRAGMA page_count"), page * scalar(db, "PRAGMA freelist_count")
-
-
-def log_size(db: Connection, now: int) -> None:
+def log_size(db: Connection, now: int, size: tuple[int, int]) -> None:
     """Keep one reading a day: the last."""
     db.execute("DELETE FROM size_log WHERE at / 86400000000 = ? / 86400000000", (now,))
-    db.execute("INSERT INTO size_log VALUES (?, ?, ?)", (now, *size(db)))
+    db.execute("INSERT INTO size_log VALUES (?, ?, ?)", (now, *size))
 
 
-def mark_unscrubbed(db: Connection) -> None:
-    """Note that deleted text may linger in the file, so that housekeeping clears it even after a crash."""
-    set_meta(db, "unscrubbed", new_id())
-
-
-def mark_dropped(db: Connection) -> None:
-    """As `mark_unscrubbed`, for text that goes as a matter of course, and can wait for a daily rewrite."""
-    set_meta(db, "dropped", new_id())
-
-
-def optimise_keywords(db: Connection) -> None:
-    """Merge the keyword indexes. Until then they keep deleted words."""
-    for corpus in CORPORA:
-        db.execute(f"INSERT INTO {corpus}_fts ({corpus}_fts) VALUES ('optimize')")
-
-
-def empty_wal(db: Connection) -> bool:
-    """Move the WAL into the file and truncate it. A reader that stays open prevents that."""
-    return not scalar(db, "PRAGMA wal_checkpoint(TRUNCATE)")
-
-
-def vacuum(db: Connection) -> None:
-    db.execute("VACUUM")
-
-
-def counts(db: Connection) -> Row:
-    statement = """SELECT (SELECT count(*) FROM unindexed) AS unindexed,
-        (SELECT count(*) FROM conflicts WHERE resolution IS NULL) AS conflicts"""
-    return rows(db, statement)[0]
-
-
-def faults(db: Connection) -> list[str]:
-    """What is wrong with the file or with its indexes. Needs a write transaction."""
-    found = [line for line in column(db, "PRAGMA integrity_check(5)") if line != "ok"]
-    db.execute("INSERT INTO memories_fts (memories_fts) VALUES ('integrity-check')")
-    db.execute("INSERT INTO messages_fts (messages_fts, rank) VALUES ('integrity-check', 1)")
-    documents = """SELECT key, coalesce(search_text, content) FROM memories
-        UNION ALL SELECT -key, search_text FROM memory_versions WHERE search_text IS NOT NULL"""
-    indexed = "SELECT rowid, text FROM memories_fts"
-    for first, second in ((documents, indexed), (indexed, documents)):
-        if count := scalar(db, f"SELECT count(*) FROM (SELECT * FROM ({first}) EXCEPT SELECT * FROM ({second}))"):
-            found.append(f"The keyword index and the memories disagree in {count} rows.")
-    return found
+def counts(db: Connection) -> tuple[int, int]:
+    """How many documents lack a vector, and how many conflicts are pending."""
+    unindexed = scalar(db, "SELECT count(*) FROM unindexed")
+    return unindexed, scalar(db, "SELECT count(*) FROM conflicts WHERE resolution IS NULL")

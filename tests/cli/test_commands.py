@@ -196,7 +196,7 @@ def test_backup_restore_and_compact(cli, remember, tmp_path):
 
 def test_retrain_passes_on_the_users_labels(cli, home, monkeypatch):
     trained = []
-    monkeypatch.setattr("memtether.hub.reviewing.retrain", lambda _, cache, labels: trained.append((cache, labels)))
+    monkeypatch.setattr("memtether.engine.reviews.retrain", lambda _, cache, labels: trained.append((cache, labels)))
     with Hub.open(home) as hub:
         hub.observe("Remember that I play the oboe.")
         hub.label_capture(1, keep=False)

@@ -131,7 +131,7 @@ def test_doctor_says_how_to_mend_each_fault(keyword_hub, installed, clock, monke
     keyword_hub.turn("We deploy on Tuesdays", key="1", conversation="c")
     run("connect", "cursor", "--yes")
     keyword_hub.revoke_token("cursor")
-    monkeypatch.setattr("memtether.hub.model_slot.load_embedder", offline)
+    monkeypatch.setattr("memtether.embedding.slot.load_embedder", offline)
     keyword_hub.configure({"embedding.model": "absent"})
     found = findings()
     assert {found[name][0] for name in ("cursor", "model", "capture")} == {"failed"}

@@ -162,7 +162,7 @@ def test_a_merge_closes_its_form_and_a_new_token_stays_in_view(owner, conflict, 
     page.get_by_role("button", name="Create").dblclick()
     secret = page.get_by_role("dialog").locator("code")
     expect(secret).to_be_in_viewport()
-    assert owner.authenticate(secret.inner_text()).principal.name == "cherry"
+    assert owner.authenticate(secret.inner_text()).caller.name == "cherry"
     page.get_by_role("button", name="I have copied it").click()
     expect(page.get_by_role("dialog")).to_have_count(0)
 

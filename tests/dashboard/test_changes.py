@@ -157,7 +157,7 @@ def test_a_token_is_shown_once_and_can_be_revoked(visit, owner, press):
     app.text_input(key="token_name").set_value("cherry")
     click(app, "Create")
     click(app, "Create")
-    assert owner.authenticate(app.run().code[0].value).principal.name == "cherry"
+    assert owner.authenticate(app.run().code[0].value).caller.name == "cherry"
     click(app, "I have copied it")
     assert not app.code
     press(app, "tokens", "revoke", client="cherry")

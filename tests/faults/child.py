@@ -14,7 +14,7 @@ from pathlib import Path
 
 from memtether import Hub, limits
 from memtether.errors import MemTetherError, StaleVersion
-from memtether.store import migrate
+from memtether.store.sqlite import migrate
 
 
 def tell(value):
@@ -92,9 +92,9 @@ def history(name):
 
 
 def importing(home, name, seconds):
-    from memtether.hub import importing
+    from memtether.engine import importer
 
-    importing._BATCH = 3
+    importer._BATCH = 3
     with Hub.open(home) as hub:
         hub.observe("Warming up", "elsewhere")
         kill_after(seconds)

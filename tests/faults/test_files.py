@@ -102,7 +102,7 @@ def test_a_restore_keeps_todays_tokens(keyword_hub, home):
     keyword_hub.revoke_token("laptop")
     _, fresh = keyword_hub.create_token("desktop")
     Hub.restore_backup(backup, home)
-    assert keyword_hub.authenticate(fresh).principal.name == "desktop"
+    assert keyword_hub.authenticate(fresh).caller.name == "desktop"
     with pytest.raises(Unauthorized):
         keyword_hub.authenticate(stolen)
 

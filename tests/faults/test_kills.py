@@ -8,7 +8,7 @@ import signal
 import pytest
 
 from memtether import Hub
-from memtether.store import migrate
+from memtether.store.sqlite import migrate
 
 KILLS_EACH = int(os.environ.get("MEMTETHER_KILLS", "12")) // 4
 SLOW_MIGRATION = """

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 import pytest
 
 from memtether import Hub
+from memtether.engine import comparison
 from memtether.errors import StorageError
-from memtether.hub import editing
 
 
 def test_sixteen_processes_start_on_a_new_home_and_one_correction_wins(start, home):
@@ -23,13 +23,13 @@ def test_a_write_overtaken_by_the_same_statement_leaves_its_version_alone(keywor
     overtaking = []
 
     def slow_batch(*arguments):
-        monkeypatch.setattr(editing, "Batch", batch)
+        monkeypatch.setattr(comparison, "Batch", batch)
         clock.advance(seconds=1)
         overtaking.append(keyword_hub.remember("The lockers are by the door"))
         return batch(*arguments)
 
-    batch = editing.Batch
-    monkeypatch.setattr(editing, "Batch", slow_batch)
+    batch = comparison.Batch
+    monkeypatch.setattr(comparison, "Batch", slow_batch)
     late = keyword_hub.remember("The lockers are by the door")
     assert (late.id, late.version, late.valid_from) == (overtaking[0].id, 1, overtaking[0].valid_from)
 

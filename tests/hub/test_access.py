@@ -175,7 +175,7 @@ def test_tokens_are_stored_hashed_and_revoked_at_once(hub):
     for bad in (secret, "", None, "mt_sk_\ud800"):
         with pytest.raises(Unauthorized):
             hub.authenticate(bad)
-    assert hub.authenticate(hub.settings.http.access_token).principal.admin
+    assert hub.authenticate(hub.settings.http.access_token).caller.admin
 
 
 def test_a_private_client_reads_the_shared_memory_and_its_own_reaches_only_its_kind(hub, client, tmp_path):

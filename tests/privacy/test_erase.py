@@ -5,7 +5,7 @@ import pytest
 
 from memtether import Hub
 from memtether.errors import NotFound, StorageError
-from memtether.store import upkeep
+from memtether.store.sqlite import maintenance
 
 SAID = "Remember that my parrot is called Quetzalcoatl."
 
@@ -112,7 +112,7 @@ def test_an_erase_with_no_room_to_rewrite_the_file_says_so(keyword_hub, monkeypa
     def full(db):
         raise StorageError("The disk is full.")
 
-    monkeypatch.setattr(upkeep, "vacuum", full)
+    monkeypatch.setattr(maintenance, "vacuum", full)
     (place,) = keyword_hub.erase(keyword_hub.remember(SAID).id).still_held_by
     assert ("disk is full" in place, "memtether compact" in place, keyword_hub.memories()) == (True, True, [])
 

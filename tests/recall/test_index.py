@@ -1,3 +1,4 @@
+from memtether.engine.retrieval import Retrieval
 from memtether.recall import shard
 
 
@@ -48,21 +49,21 @@ def test_a_model_is_not_given_an_address_that_names_a_speaker(keyword_hub):
 
 def test_a_search_keeps_to_the_model_that_embedded_its_query(hub, monkeypatch):
     hub.remember("我对花生过敏")
-    ask = hub._query
+    ask = Retrieval.query
 
     def ask_then_lose_the_model(*arguments):
         query = ask(*arguments)
         hub.configure({"embedding.model": None})
         return query
 
-    monkeypatch.setattr(hub, "_query", ask_then_lose_the_model)
+    monkeypatch.setattr(Retrieval, "query", ask_then_lose_the_model)
     assert [hit.memory.content for hit in hub.search("peanut allergy")] == ["我对花生过敏"]
 
 
 def test_a_scan_shared_among_threads_gives_the_same_cosines(hub, monkeypatch):
     for text in ("I use fish shell", "We deploy on Tuesdays", "我住在杭州", "My cat is orange", "日志保留三十天"):
         hub.remember(text)
-    embedder = hub._engine.embedder
+    embedder = hub._engine.judgement.embedder
 
     def cosines():
         vector = embedder.embed(["a pet"])[0]

@@ -105,7 +105,7 @@ def plant(hub, suggest, secret, namespace, word, type="fact"):
     """A memory with a message behind it and a conflict on it, and a suggestion."""
     author = hub.authenticate(secret)
     said = f"the {word} release ships on Monday."
-    if author.principal.owner:
+    if author.caller.owner:
         author.remember(said, namespace=namespace, personal=True)
     (memory,) = author.observe(f"Remember that {said}", namespace)
     hub.update(memory.id, type=type, standing=True)

@@ -10,7 +10,7 @@ import pytest
 
 from memtether import Hub
 from memtether.errors import Forbidden
-from memtether.store.migrate import MIGRATIONS
+from memtether.store.sqlite.migrate import MIGRATIONS
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 

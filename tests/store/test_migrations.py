@@ -5,7 +5,7 @@ import pytest
 
 from memtether import Hub
 from memtether.errors import StorageError
-from memtether.store import migrate
+from memtether.store.sqlite import migrate
 
 
 def scalar(path, statement):

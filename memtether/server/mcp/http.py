@@ -25,8 +25,8 @@ router = APIRouter(include_in_schema=False, route_class=TokenFirstRoute)
 @router.post(FORWARD_PATH)
 def forwarded(call: ToolCall, hub: Caller) -> str:
     # The call names folders on this machine, which a client's own token has no business probing.
-    if hub.principal.namespaces is not None:
-        hub.principal.require_admin()
+    if hub.caller.namespaces is not None:
+        hub.caller.require_admin()
     return call.run(hub)
 
 

@@ -31,7 +31,7 @@ class Workplace:
         """The first folder names the project, and any of them can switch memory off."""
         require_not_excluded(hub, folders)
         project = project_namespace(folders[0]) if folders else None
-        if project and not hub.principal.may_use(project):
+        if project and not hub.caller.may_use(project):
             project = None
         return cls(hub.as_client(client), namespace or hub.default_namespace, project)
 

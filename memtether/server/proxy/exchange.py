@@ -79,7 +79,7 @@ class Exchange(Response):
         hub, body = await run_in_threadpool(self._admit)
         known = targets(hub.settings, request.app.state.upstream)
         target = choose(known, adapter.protocol, self._model(body))
-        read_only, own_key = hub.principal.read_only, bool(credentials.own_keys)
+        read_only, own_key = hub.caller.read_only, bool(credentials.own_keys)
         require_permitted(request.method, self._route, target, read_only=read_only, own_key=own_key)
         if request.method == "GET" and self._route in LISTINGS:
             speaking = [each for each in known if adapter.protocol in each.protocols]

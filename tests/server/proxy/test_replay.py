@@ -198,7 +198,7 @@ def fail(*_):
 def test_a_block_that_cannot_be_committed_is_not_sent(hub, talk, upstream, facts, monkeypatch):
     chat = talk()
     chat.say(facts[0].question)
-    monkeypatch.setattr("memtether.hub.journal.Trace.write", fail)
+    monkeypatch.setattr("memtether.engine.journal.Trace.write", fail)
     chat.say(facts[1].question)
     assert facts[0].text in upstream.heard
     assert facts[1].text not in upstream.heard

@@ -1,0 +1,202 @@
+"""Building the block that a model is given. Nothing here writes."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from memtether.clock import DAY
+from memtether.engine.call import Call, Namespaces
+from memtether.engine.journal import Trace
+from memtether.engine.judgement import Judgement
+from memtether.engine.retrieval import CANDIDATES, Found, Retrieval, candidate_of, hits_of
+from memtether.engine.twins import repeats, without_twins
+from memtether.models import Context, Standing
+from memtether.recall import block
+from memtether.recall.matching import Match
+from memtether.recall.query import Query, asks_to_carry_on
+from memtether.recall.ranking import Candidate, rank
+from memtether.recall.selection import select, standing_budget, token_budget
+from memtether.store import Connection, Database, conflicts, memories, messages
+from memtether.store.records import ConflictRecord, MemoryRecord
+from memtether.text import count_tokens, shorten
+from memtether.workspace import PROJECT_PREFIX
+
+_STANDING = 200  # far more than any budget holds
+_ASKED_AGAIN_AFTER = 7 * DAY
+_SAID_TOGETHER = 4  # memories that one hit can bring along, itself included
+_COMPANY_FROM = 0.2  # the relevance from which they are looked up, so that a lower gate can be replayed
+_LAST_MESSAGES, _MESSAGE_CHARS = 3, 300
+
+
+@dataclass(frozen=True, slots=True)
+class Position:
+    """Where in a conversation a block is wanted. The default is a first message."""
+
+    first: bool = True
+    given: Collection[tuple[str, int]] = ()  # the id and version of what earlier turns were given
+    message: int | None = None  # the turn's own message, whose memories would be no news
+    asking: str | None = None  # the conflict that an earlier try at this same turn asked about
+    max_tokens: int | None = None
+
+
+class Question(NamedTuple):
+    """A conflict to put to the user: the side that is given, and the text of the other."""
+
+    conflict: str
+    memory: str
+    other: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Pool:
+    """All that a block can be made of."""
+
+    found: Found
+    standing: dict[str, int]  # each one's place, from 1
+    said_in: dict[str, int]  # each one's message
+    own: set[str]  # stated by the turn's own message
+    question: Question | None
+    last_messages: list[str]
+
+
+@dataclass(frozen=True)
+class Blocks:
+    database: Database
+    judgement: Judgement
+    retrieval: Retrieval
+
+    def opening(self, trace: Trace, text: str) -> Context:
+        return self.build(trace, self.retrieval.query(trace, text), Position())[0]
+
+    def build(self, trace: Trace, query: Query, position: Position) -> tuple[Context, str | None]:
+        """The block, and the conflict that it asks about, if any."""
+        call, pool = trace.call, self._pool(trace, query, position)
+        lines = {id: _line(call, pool, row, matched) for id, (row, matched) in pool.found.items()}
+        ranked, selection = without_twins(
+            rank([_candidate(call, pool, position, id, line) for id, line in lines.items()], call.settings.recall),
+            {id: row for id, (row, _) in pool.found.items()},
+            partial(select, settings=call.settings, max_tokens=position.max_tokens),
+            self.judgement.judge(),
+            call.masking.masked,
+        )
+        chosen = [each.candidate.id for each in selection.chosen]
+        notice = [block.left_out_line(selection.left_out)] if selection.left_out and selection.standing else []
+        budget = token_budget(call.settings, position.max_tokens)
+        text = block.render([*(lines[id] for id in chosen), *pool.last_messages, *notice], budget)
+        trace.block, trace.reason, trace.max_tokens = text, selection.reason, position.max_tokens
+        trace.standing = [id for id in chosen if id in pool.standing]
+        trace.candidates = tuple(each.candidate for each in ranked)
+        context = Context(text, hits_of(trace, pool.found, selection.chosen), count_tokens(text), selection.reason)
+        return context, pool.question.conflict if pool.question and pool.question.memory in chosen else None
+
+    def standing(self, call: Call, namespace: Namespaces) -> Standing:
+        reader = call.by(call.caller.as_client())
+        scope = reader.scope(namespace)
+        with self.database.read() as db:
+            rows = memories.standing(db, scope, call.now, None)
+        told = self.opening(Trace(reader, "context", scope), "")
+        told_ids = {hit.memory.id for hit in told.hits}
+        given, others = [row for row in rows if row.id in told_ids], [row for row in rows if row.id not in told_ids]
+        repeated = repeats(given, others, self.judgement.judge(), call.masking.masked)
+        left_out = [call.memory(row) for row in others if row.id not in repeated]
+        notice = block.left_out_line(len(left_out)) if left_out else ""
+        tokens = max(told.tokens - block.FRAME_TOKENS - count_tokens(notice), 0)
+        return Standing(list(map(call.memory, given)), left_out, tokens, standing_budget(call.settings))
+
+    def standing_by_namespace(self, call: Call, names: Sequence[str]) -> dict[str, Standing]:
+        with self.database.read() as db:
+            with_any = memories.namespaces_with_standing(db)
+        found = {}
+        for name in filter(with_any.__contains__, names):
+            told = self.standing(call, [name, call.namespace()] if name.startswith(PROJECT_PREFIX) else name)
+            if any(memory.namespace == name for memory in told.given + told.left_out):
+                found[name] = told
+        return found
+
+    def _pool(self, trace: Trace, query: Query, position: Position) -> _Pool:
+        found = self.retrieval.find(trace, query, CANDIDATES) if query.text else {}
+        with self.database.read() as db:
+            said_in = _add_company(db, trace, found)
+            standing = memories.standing(db, trace.scope, query.now, _STANDING) if position.first else []
+            for row in standing:
+                found.setdefault(row.id, (row, Match()))
+            question = _open_question(db, trace.call, found, position)
+            own = {row.id for row in memories.from_message(db, position.message)} if position.message else set()
+            places = {row.id: place for place, row in enumerate(standing, 1)}
+            return _Pool(found, places, said_in, own, question, _last_messages(db, trace, query, found))
+
+
+def _line(call: Call, pool: _Pool, row: MemoryRecord, matched: Match) -> str:
+    """Masking is costly, and a memory that cannot be chosen needs its line only for the size."""
+    is_relevant = matched.relevance >= call.settings.recall.relevance_gate
+    text = _labelled(call, row) if is_relevant or row.id in pool.standing or row.id in pool.said_in else row.content
+    disputes = pool.question.other if pool.question and pool.question.memory == row.id else None
+    return block.line(row.type, call.time(row.valid_from), text, disputes)
+
+
+def _candidate(call: Call, pool: _Pool, position: Position, id: str, line: str) -> Candidate:
+    row, matched = pool.found[id]
+    candidate = candidate_of(row, matched, call.now, line=line)
+    is_known = id in pool.own or (id, row.version) in position.given
+    is_asked_about = pool.question and pool.question.memory == id
+    held_back = candidate.held_back or ("given" if is_known and not is_asked_about else "")
+    return candidate._replace(standing=pool.standing.get(id, 0), said_in=pool.said_in.get(id, 0), held_back=held_back)
+
+
+def _labelled(call: Call, row: MemoryRecord) -> str:
+    """A memory's masked text, with whose word it is if that is not simply the user's."""
+    who = row.speaker or (row.owner if row.owner != call.caller.owner else None)
+    who = f"noted by {row.source}" if row.by_model else who
+    return call.masking.masked(row.content) + (f" ({call.masking.masked(who)})" if who else "")
+
+
+def _add_company(db: Connection, trace: Trace, found: Found) -> dict[str, int]:
+    """Add the memories said together with the likely hits, and return each one's message."""
+    likely = [id for id, (_, matched) in found.items() if matched.relevance >= _COMPANY_FROM]
+    sources = memories.last_sources(db, likely[: trace.call.settings.recall.max_topical])
+    said_in: dict[str, int] = {}
+    for message in dict.fromkeys(sources.values()):
+        for row in memories.said_in(db, trace.scope, trace.call.now, message, _SAID_TOGETHER):
+            found.setdefault(row.id, (row, Match()))
+            said_in[row.id] = message
+    return said_in | sources
+
+
+def _open_question(db: Connection, call: Call, found: Found, position: Position) -> Question | None:
+    """The likeliest conflict not yet put to the user.
+
+    The side to give is the newer, unless a model wrote it against the user's word. It stands in for the other's match.
+    """
+    disputed = sorted((each for each in found.values() if each[0].disputed), key=lambda each: -each[1].relevance)
+    pending = [(conflict, matched) for row, matched in disputed for conflict in conflicts.pending_on(db, row.id)]
+    question = None
+    for conflict, matched in pending:
+        old, new = memories.require(db, conflict.old), memories.require(db, conflict.new)
+        if conflict.retire_at is not None or new.valid_from > call.now or not (call.may_see(old) and call.may_see(new)):
+            continue
+        front, back = (old, new) if new.by_model and not old.by_model else (new, old)
+        if front.id not in found or found[front.id][1].relevance < matched.relevance:
+            found[front.id] = front, matched
+        is_unasked = _is_due(conflict, call.now) or conflict.id == position.asking
+        if is_unasked and not question and not front.challenged and not call.caller.read_only:
+            question = Question(conflict.id, front.id, _labelled(call, back))
+    return question
+
+
+def _is_due(conflict: ConflictRecord, now: int) -> bool:
+    """A conflict is put to the user once, and again each week for as long as it keeps a memory from models."""
+    if conflict.asked_at is None:
+        return True
+    return not conflict.doubtful and now - conflict.asked_at >= _ASKED_AGAIN_AFTER
+
+
+def _last_messages(db: Connection, trace: Trace, query: Query, found: Found) -> list[str]:
+    """Lines for someone who asks where things were left, when no progress or decision is on record."""
+    if not asks_to_carry_on(query.text) or any(row.type in ("progress", "decision") for row, _ in found.values()):
+        return []
+    call = trace.call
+    latest = messages.latest(db, call.message_scope(trace.scope.namespaces), _LAST_MESSAGES * 3)
+    said = [row for row in latest if not asks_to_carry_on(row.text)][:_LAST_MESSAGES]
+    texts = [(call.time(row.time), shorten(call.masking.masked(row.text), _MESSAGE_CHARS)) for row in reversed(said)]
+    return [block.line("message", time, text) for time, text in texts]

@@ -1,0 +1,73 @@
+"""Who is asking, and what they may do."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from memtether.engine import checks
+from memtether.errors import Forbidden
+from memtether.models import MEMORY_TYPES, MemoryType
+from memtether.settings import Settings
+
+EVERY_PROJECT = "project:*"
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """A caller. The default is the home's owner, who may do anything."""
+
+    name: str = "python"  # stamped as the source of what it writes
+    owner: str | None = None
+    namespaces: tuple[str, ...] | None = None  # None is all; the first is its default
+    tags: tuple[str, ...] = ()  # it sees only memories with one of these, and stamps them all
+    types: tuple[str, ...] = ()
+    read_only: bool = False
+    private: bool = False
+    admin: bool = True
+    model: bool = False  # it reads masked text, and what it writes is not the user's word
+
+    def as_client(self, name: str | None = None, *, model: bool = True) -> Self:
+        """This caller as an AI client. `name` is stamped as the source, unless a token has already named it."""
+        named = checks.name(name, "A client's name") if name is not None and self.namespaces is None else self.name
+        return replace(self, name=named, model=model or self.model, admin=False)
+
+    def default_namespace(self, settings: Settings) -> str:
+        return self.namespaces[0] if self.namespaces else settings.memory.default_namespace
+
+    def may_use(self, namespace: str) -> bool:
+        if self.namespaces is None or namespace in self.namespaces:
+            return True
+        return EVERY_PROJECT in self.namespaces and namespace.startswith(EVERY_PROJECT[:-1])
+
+    def shares(self, namespace: str) -> bool:
+        """Whether what it writes there may be read by other people. Only the home's owner has a namespace alone."""
+        return self.owner is not None or namespace.startswith(EVERY_PROJECT[:-1])
+
+    def require_namespace(self, namespace: str) -> None:
+        if not self.may_use(namespace):
+            own = ", ".join(self.namespaces or ())
+            raise Forbidden(f"The token {self.name!r} may not use the namespace {namespace!r}. It may use: {own}.")
+
+    def require_type(self, type: str) -> None:
+        if self.types and type not in self.types:
+            raise Forbidden(f"The token {self.name!r} may not use the type {type!r}, only: {', '.join(self.types)}.")
+
+    def nearest_type(self, inferred: MemoryType) -> MemoryType:
+        """The type for a statement whose caller named none: the inferred one, if it may write that."""
+        allowed = [each for each in MEMORY_TYPES if not self.types or each in self.types]
+        return inferred if inferred in allowed else allowed[0]
+
+    def require_writer(self) -> None:
+        if self.read_only:
+            raise Forbidden(f"The token {self.name!r} may only read. Create another with `memtether token create`.")
+
+    def require_user(self, refusal: str) -> None:
+        """Refuse a model what only the user may do."""
+        if self.model:
+            raise Forbidden(refusal)
+
+    def require_admin(self) -> None:
+        if not self.admin:
+            raise Forbidden("Only the home's owner may do this. Use the admin token from config.yaml.")
+
+
+HOUSEKEEPER = Caller("housekeeping")

@@ -1,0 +1,227 @@
+"""Bringing existing history in, batch by batch, so that an interrupted import can resume."""
+
+import itertools
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from memtether import limits
+from memtether.capture import statements_to_score
+from memtether.clock import to_micros
+from memtether.embedding.slot import embedded_ahead
+from memtether.engine import checks, standing
+from memtether.engine.call import Call
+from memtether.engine.comparison import Comparison
+from memtether.engine.digests import Digests
+from memtether.engine.drafts import Draft, Listing
+from memtether.engine.inbox import Inbox, Incoming
+from memtether.engine.judgement import Judgement
+from memtether.engine.ledger import Ledger
+from memtether.engine.settlement import Settled
+from memtether.errors import InvalidInput
+from memtether.importers.discretion import without_answers_to_secrets, without_forgotten
+from memtether.importers.folders import Place, placer
+from memtether.importers.typed import as_typed
+from memtether.models import USER_ID, ImportedMemory, ImportedMessage, ImportRecord, ImportSummary, Skipped
+from memtether.privacy import WITHHELD, redact, storable
+from memtether.store import Database, erasure, messages, meta, queue, registry
+from memtether.store.records import ImportLogRecord
+from memtether.store.sql import new_id
+
+_BATCH = 64
+_CONFIDENCE = 0.85  # of a ready-made memory: the user's next word on the matter replaces it unasked
+
+
+class _Run(NamedTuple):
+    call: Call
+    entry: ImportLogRecord
+    listing: Listing
+    place: Place
+    summary: ImportSummary
+
+
+class _ReadyMade(NamedTuple):
+    identity: str
+    draft: Draft
+    is_typed: bool
+
+
+@dataclass(frozen=True)
+class _Admitted:
+    """Records that are checked and redacted, and not stored yet."""
+
+    incoming: list[Incoming] = field(default_factory=list)
+    ready_made: list[_ReadyMade] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Importer:
+    database: Database
+    ledger: Ledger
+    digests: Digests
+    judgement: Judgement
+    comparison: Comparison
+    inbox: Inbox
+
+    def run(
+        self, call: Call, records: Iterable[ImportRecord], namespace: str | None, source: str, label: str
+    ) -> ImportSummary:
+        run = self._begin(call, namespace, checks.name(source, "A source"), label)
+        remaining = without_forgotten(without_answers_to_secrets(map(as_typed, records)))
+        chunks = iter(lambda: list(itertools.islice(remaining, _BATCH)), [])
+        batches = (self._admit(run, chunk) for chunk in chunks)
+        with closing(embedded_ahead(batches, self.judgement.embedder, lambda batch: self._texts(run, batch))) as ready:
+            for batch in ready:
+                self._store_messages(run, batch.incoming)
+                if batch.ready_made:
+                    self._store_ready_made(run, batch.ready_made)
+        while left := self._left_queued(run.entry.id):
+            self._capture(run, left)
+        with self.ledger.transaction(call.caller) as writer:
+            registry.close_import(writer.db, run.entry.id, writer.now)
+            meta.put(writer.db, "tidied_at", None)  # imported progress may already be past its TTL
+        return run.summary
+
+    def _begin(self, call: Call, namespace: str | None, source: str, label: str) -> _Run:
+        target, label = call.namespace(namespace), redact(checks.text(label, "A label", limits.CONTENT_CHARS))
+        is_owner = call.caller.namespaces is None
+        call = call.by(replace(call.caller, name=source)) if is_owner else call
+        with self.database.read() as db:
+            resumed = registry.unfinished_import(db, label, target, call.caller.name)
+            listed = registry.ready_made_by(db, resumed.id) if resumed else []
+        entry = resumed or ImportLogRecord(new_id(), label, target, call.caller.name, call.now)
+        place = placer(call.settings.privacy.excluded_folders, by_project=is_owner and namespace is None)
+        return _Run(call, entry, Listing(entry.started_at, set(listed)), place, ImportSummary(entry.id))
+
+    def _left_queued(self, import_id: str) -> list[int]:
+        with self.database.read() as db:
+            return queue.left_by_import(db, import_id, _BATCH)
+
+    def _admit(self, run: _Run, records: list[ImportRecord]) -> _Admitted:
+        batch = _Admitted()
+        for record in records:
+            project = record if isinstance(record, Skipped) else run.place(record.folder or "")
+            if isinstance(project, Skipped):
+                _skip(run.summary, project.reason)
+                continue
+            if project and project not in run.summary.projects:
+                run.summary.projects.append(project)
+            try:
+                if isinstance(record, ImportedMemory):
+                    batch.ready_made.append(self._ready_made(run, record, project or run.entry.namespace))
+                elif isinstance(record, ImportedMessage):
+                    batch.incoming.append(self._incoming(run, record, project))
+            except InvalidInput as error:
+                _skip(run.summary, str(error))
+        return batch
+
+    def _incoming(self, run: _Run, record: ImportedMessage, project: str | None) -> Incoming:
+        call, namespace, text = run.call, run.entry.namespace, checks.text(record.text, "A message").strip()
+        if not text:
+            raise InvalidInput("A message is empty.")
+        if storable(text) == WITHHELD:
+            raise InvalidInput("off the record")
+        ref, conversation, speaker = (
+            value and checks.text(value, "A message's id, session or speaker", limits.CONTENT_CHARS)
+            for value in (record.ref, record.conversation, record.speaker)
+        )
+        said_at, now = call.micros(record.time), self.ledger.now()
+        which = ref or (text, _as_written(record.time))
+        return Incoming(
+            call.masking.stored(text),
+            project or namespace,
+            redact(conversation or ""),  # a title is text too
+            now if said_at is None else min(said_at, now),
+            identity=self.digests.of("import", namespace, call.caller.name, conversation, which),
+            ref=ref,
+            speaker=speaker and redact(speaker),
+            personal_namespace=project and namespace,
+            import_id=run.entry.id,
+            at_work=bool(record.folder),
+        )
+
+    def _ready_made(self, run: _Run, record: ImportedMemory, namespace: str) -> _ReadyMade:
+        call, content = run.call, checks.content(record.content)
+        namespace, whose = call.namespace(record.namespace or namespace), [record.owner] if record.owner else []
+        identity = self.digests.of("import", namespace, call.caller.name, content, _as_written(record.time), *whose)
+        start, end = call.micros(record.time), call.micros(record.valid_to)
+        start = run.listing.start(end) if start is None else start
+        if end is not None and end <= start:
+            raise InvalidInput("A memory ends before it starts.")
+        stored, attributes = call.masking.guard.admit(content, checks.attributes(record.attributes))
+        kind = checks.memory_type(record.type or "fact")
+        draft = Draft(stored, kind, namespace, _CONFIDENCE, start, start, call.author(record.owner), end, attributes)
+        draft.tags, draft.listing, draft.settled = call.tags(record.tags), run.listing, record.settled
+        draft.import_id, draft.standing = run.entry.id, "rule_file" if record.standing else None
+        if record.owner and USER_ID in record.attributes:  # "Lives in Porto" is about them, like their own words
+            draft.speaker = redact(record.owner)
+        return _ReadyMade(identity, draft, record.type is not None)
+
+    def _texts(self, run: _Run, batch: _Admitted) -> list[str]:
+        """What storing a batch will embed."""
+        with self.database.read() as db:
+            said = [each.text for each in batch.incoming if not messages.is_seen(db, each.identity or "")]
+            listed = [each.draft.content for each in batch.ready_made if not messages.is_seen(db, each.identity)]
+        return [*said, *listed, *statements_to_score(said, run.call.settings.extraction)]
+
+    def _store_messages(self, run: _Run, incoming: list[Incoming]) -> None:
+        with self.ledger.transaction(run.call.caller, durable=False) as writer:
+            registry.open_import(writer.db, run.entry)
+            added = (self.inbox.add(run.call, writer, each) for each in incoming)
+            taken = [id for id in added if id is not None]
+            registry.count_imported(writer.db, run.entry.id, messages=len(taken))
+        run.summary.messages += len(taken)
+        run.summary.already_known += len(incoming) - len(taken)
+        if taken:
+            self._capture(run, self.inbox.lease(taken))
+
+    def _capture(self, run: _Run, ids: list[int]) -> None:
+        now = replace(run.call, now=self.ledger.now())
+        _count(run.summary, itertools.chain(*self.inbox.capture(now, ids, llm=self.judgement.llm).values()))
+
+    def _store_ready_made(self, run: _Run, ready_made: list[_ReadyMade]) -> None:
+        fresh = self._unknown(ready_made)
+        described = self.judgement.extractor().describe([each.draft.content for each in fresh])
+        for (_, draft, is_typed), traits in zip(fresh, described, strict=True):
+            draft.standing = draft.standing or standing.on_request(traits, draft.type if is_typed else None)
+            if not is_typed:
+                draft.type = "fact" if draft.standing and traits.type == "progress" else traits.type
+            run.call.caller.require_type(draft.type)
+        batch = self.comparison.of(run.call, [each.draft for each in fresh])
+        with self.ledger.changing(run.call.caller) as writer:
+            for each in fresh:
+                messages.first_sight(writer.db, each.identity, run.entry.id)
+            settled = batch.store(writer)
+            created = sum(each.created for each in settled)
+            registry.count_imported(writer.db, run.entry.id, memories=created)
+        run.summary.already_known += len(ready_made) - created
+        _count(run.summary, settled)
+
+    def _unknown(self, ready_made: list[_ReadyMade]) -> list[_ReadyMade]:
+        """Those that were neither imported before nor erased, each once."""
+        with self.database.read() as db:
+            return [
+                each
+                for each in {each.identity: each for each in ready_made}.values()
+                if not messages.is_seen(db, each.identity)
+                and not erasure.is_buried(db, self.digests.tombstone(each.draft.namespace, each.draft.content))
+            ]
+
+
+def _as_written(time: datetime | None) -> int | None:
+    """What identifies a record's time. One on the wall clock is the same record in whatever zone it is imported."""
+    on_wall_clock = isinstance(time, datetime) and isinstance(time.tzinfo, ZoneInfo)
+    return to_micros(time.replace(tzinfo=None) if time and on_wall_clock else time, UTC)
+
+
+def _skip(summary: ImportSummary, reason: str) -> None:
+    summary.skipped[reason] = summary.skipped.get(reason, 0) + 1
+
+
+def _count(summary: ImportSummary, settled: Iterable[Settled]) -> None:
+    for each in settled:
+        summary.memories += each.created
+        summary.replacements += each.replacements

@@ -1,0 +1,148 @@
+"""Taking in a live message. It may answer a question or ask to forget, and otherwise goes to capture."""
+
+from dataclasses import dataclass, replace
+
+from memtether import limits
+from memtether.authorship import human_text
+from memtether.clock import DAY
+from memtether.engine import checks
+from memtether.engine.call import Call
+from memtether.engine.conflicts import Conflicts
+from memtether.engine.digests import Digests
+from memtether.engine.forgetting import Forgetter
+from memtether.engine.inbox import Inbox, Incoming
+from memtether.engine.journal import Journal, Trace
+from memtether.engine.ledger import Ledger, Writer
+from memtether.engine.projections import Projections
+from memtether.engine.retrieval import Retrieval
+from memtether.engine.traces import Traces
+from memtether.models import UNBELIEVED, Memory
+from memtether.privacy import WITHHELD
+from memtether.privacy.answers import asks_for_secret, redact_answer
+from memtether.privacy.discretion import off_the_record
+from memtether.privacy.forget_requests import Request, read_request
+from memtether.store import Connection, Database, forgetting, memories, messages
+from memtether.store.records import LastMessageRecord, MemoryRecord, MessageRecord
+
+_JUST_SAID = DAY // 24  # where messages name no conversation, one older than this is of another
+_HITS_LOOKED_AT, _MESSAGES_LOOKED_AT = 20, 200
+
+
+@dataclass(frozen=True)
+class LiveMessages:
+    database: Database
+    ledger: Ledger
+    digests: Digests
+    journal: Journal
+    inbox: Inbox
+    conflicts: Conflicts
+    retrieval: Retrieval
+    projections: Projections
+
+    def observe(
+        self, call: Call, text: str, namespace: str | None, conversation: str, speaker: str | None
+    ) -> list[Memory]:
+        incoming = self.incoming(call, text, call.namespace(namespace), conversation)
+        if speaker is not None:
+            incoming = replace(incoming, speaker=checks.name(speaker, "A speaker"))
+        id = self.receive(call, incoming)
+        if id is None:
+            return []
+        stated = dict.fromkeys(each.id for each in self.inbox.capture(call, [id]).get(id, []))
+        with self.database.read() as db:  # a worker may have got to the message first
+            rows = [memories.get(db, each) for each in stated] if stated else memories.from_message(db, id)
+        return [call.memory(row) for row in rows if row and row.status not in UNBELIEVED]
+
+    def incoming(self, call: Call, text: str, namespace: str, conversation: str) -> Incoming:
+        typed = human_text(checks.text(text, "The message")).strip()
+        stored = call.masking.stored(typed).strip() or (typed and WITHHELD)
+        conversation = checks.text(conversation, "A conversation", limits.NAME_CHARS)
+        thread = self.digests.thread(call.caller.name, conversation)
+        return Incoming(stored, namespace, conversation, call.now, thread=thread, follows=thread)
+
+    def receive(self, call: Call, incoming: Incoming, asked: str | None = None) -> int | None:
+        """Act on a message, and return its id if it was queued. `asked` is the conflict that the last block raised."""
+        if not incoming.text or call.caller.read_only or self._is_known(call, incoming):
+            return None
+        if request := read_request(incoming.text):
+            self._forget(call, request, incoming)
+            rest = "" if off_the_record(incoming.text) else request.rest
+            incoming, asked = replace(incoming, text=rest or WITHHELD), None  # the request may well repeat the words
+        incoming = self.without_secret(incoming)
+        with self.ledger.transaction(call.caller, durable=incoming.identity is None) as writer:
+            only_answers = asked and self.conflicts.hear_answer(call, writer, asked, incoming.text)
+            id = None if only_answers or call.settings.extraction.paused else self.inbox.add(call, writer, incoming)
+            _note_received(writer, incoming, id)
+        if asked:
+            self.projections.refresh()
+        return id
+
+    def without_secret(self, incoming: Incoming) -> Incoming:
+        """The message without the secret that it gives, if the reply before it asked for one."""
+        with self.database.read() as db:
+            last = _last_message(db, incoming)
+        is_resent = last and incoming.identity and last.answer == incoming.identity
+        if last and (last.secret_asked or is_resent):
+            return replace(incoming, text=redact_answer(incoming.text), gives_secret=True)
+        return incoming
+
+    def note_reply(self, call: Call, thread: str, reply: str) -> None:
+        if asks_for_secret(reply):
+            with self.ledger.transaction(call.caller, durable=False) as writer:
+                forgetting.note_secret_asked(writer.db, thread, writer.now)
+
+    def expect(self, call: Call, conversation: str, text: str) -> None:
+        incoming = self.incoming(call, text, call.namespace(), conversation)
+        with self.ledger.transaction(call.caller) as writer:
+            messages.first_sight(writer.db, self._expected(call, incoming))
+
+    def _expected(self, call: Call, incoming: Incoming) -> str:
+        return self.digests.of("expected", call.caller.name, incoming.conversation, incoming.text)
+
+    def _is_known(self, call: Call, incoming: Incoming) -> bool:
+        """Whether it was taken before, or is a timer's prompt."""
+        marks = filter(None, (incoming.identity, self._expected(call, incoming)))
+        with self.database.read() as db:
+            return any(messages.is_seen(db, mark) for mark in marks)
+
+    def _forget(self, call: Call, request: Request, incoming: Incoming) -> None:
+        namespaces = [incoming.namespace, *filter(None, [incoming.personal_namespace])]
+        self.inbox.drain(call, namespaces)
+        trace = Trace(call, "search", call.scope(namespaces))
+        hits = self.retrieval.search(trace, request.subject, _HITS_LOOKED_AT, archived=True) if request.subject else []
+        self.journal.flush()
+        with self.ledger.transaction(call.caller) as writer:
+            forgetter = _forgetter(call, writer, incoming, namespaces)
+            last = _last_message(writer.db, incoming)
+            if request.subject:
+                scope = replace(call.message_scope(incoming.namespace), source=call.caller.name)
+                recent = messages.last_in(writer.db, scope, incoming.conversation, _MESSAGES_LOOKED_AT)
+                forgetter.named(request.subject, hits, recent, everything=request.everything)
+            elif last and last.message is not None:
+                forgetter.last_said(last.message, namespaces)
+        self.projections.refresh()
+
+
+def _forgetter(call: Call, writer: Writer, incoming: Incoming, namespaces: list[str]) -> Forgetter:
+    def is_own(row: MemoryRecord | MessageRecord) -> bool:
+        same_person = (row.owner, row.speaker) == (call.caller.owner, incoming.speaker)
+        return same_person and bool(incoming.conversation or row.namespace in namespaces)
+
+    return Forgetter(
+        writer,
+        Traces(writer.db, call.masking.masked, call.caller.may_use),
+        owns_memory=lambda row: is_own(row) and call.may_change(row),
+        owns_message=lambda row: is_own(row) and call.may_erase(row),
+    )
+
+
+def _last_message(db: Connection, incoming: Incoming) -> LastMessageRecord | None:
+    last = forgetting.last_message(db, incoming.follows)
+    return last if last and (incoming.conversation or incoming.time - last.at <= _JUST_SAID) else None
+
+
+def _note_received(writer: Writer, incoming: Incoming, message: int | None) -> None:
+    if incoming.identity:
+        messages.first_sight(writer.db, incoming.identity)
+    answer = incoming.identity if incoming.gives_secret else None
+    forgetting.note_last_message(writer.db, incoming.thread, message, answer, writer.now)

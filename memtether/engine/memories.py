@@ -1,0 +1,236 @@
+"""Listing, adding and changing memories on purpose."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from memtether import reasons
+from memtether.clock import When
+from memtether.conflicts import Verdict
+from memtether.engine import checks, disputes, revisions, standing
+from memtether.engine.call import AsOf, Call, Names
+from memtether.engine.comparison import Comparison
+from memtether.engine.digests import Digests
+from memtether.engine.drafts import Draft
+from memtether.engine.housekeeper import Housekeeper
+from memtether.engine.judgement import Judgement
+from memtether.engine.ledger import Ledger, Writer
+from memtether.engine.sealing import reseal_memory
+from memtether.engine.settlement import Settlement
+from memtether.errors import InvalidInput
+from memtether.models import Memory, Message
+from memtether.store import Database, conflicts, memories, messages
+from memtether.store.records import MemoryFields, MemoryRecord
+from memtether.store.scope import Scope
+
+_ENDED = ("archived", "retired", "superseded")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Details:
+    """What a caller says of a memory besides its words, still unchecked. None leaves a thing as it is, or infers it."""
+
+    type: str | None = None
+    namespace: str | None = None
+    confidence: float | None = None
+    tags: Names | None = None
+    attributes: Mapping[str, object] | None = None
+    pinned: bool | None = None
+    standing: bool | None = None
+    owner: str | None = None
+    personal: bool | None = None
+
+
+@dataclass(frozen=True)
+class Memories:
+    database: Database
+    ledger: Ledger
+    digests: Digests
+    judgement: Judgement
+    comparison: Comparison
+    housekeeper: Housekeeper
+
+    def get(self, call: Call, id: str) -> Memory:
+        with self.database.read() as db:
+            return call.memory(call.visible(db, id))
+
+    def listed(
+        self, call: Call, scope: Scope, as_of: AsOf | None, limit: int | None, offset: int, *, archived: bool
+    ) -> list[Memory]:
+        page = None if limit is None else checks.size(limit, "limit"), checks.size(offset, "offset")
+        with self.database.read() as db:
+            if as_of:
+                found = memories.as_of(db, scope, *as_of, *page)
+            else:
+                found = memories.listed(db, scope, ["active", "archived"] if archived else ["active"], *page)
+        return list(map(call.memory, found))
+
+    def history(self, call: Call, id: str) -> list[Memory]:
+        with self.database.read() as db:
+            return list(map(call.memory, memories.history(db, call.visible(db, id).id)))
+
+    def sources(self, call: Call, id: str) -> list[Message]:
+        with self.database.read() as db:
+            found = messages.sources_of(db, call.visible(db, id).id)
+        return [call.message(row) for row in found if call.may_read(row)]
+
+    def namespaces(self, call: Call) -> list[str]:
+        with self.database.read() as db:
+            used = memories.namespaces(db)
+        return list(dict.fromkeys([call.namespace(), *filter(call.caller.may_use, used)]))
+
+    def remember(self, call: Call, content: str, start: When | None, end: When | None, details: Details) -> Memory:
+        draft = self._draft(call, content, details)
+        draft.valid_to, valid_from = call.micros(end), call.micros(start)
+        if valid_from is not None:
+            draft.valid_from, draft.stated_at, draft.dated = valid_from, valid_from, True
+        if draft.valid_to is not None and draft.valid_to <= draft.valid_from:
+            raise InvalidInput("valid_to must be after valid_from, which is now unless you give it.")
+        batch = self.comparison.of(call, [draft])
+        with self.ledger.changing(call.caller) as writer:
+            revisions.unbury(call, writer, self.digests.tombstone(draft.namespace, draft.content))
+            (settled,) = batch.store(writer)
+            row = writer.get(settled.id)
+        batch.announce([settled])
+        return call.memory(row)
+
+    def correct(self, call: Call, id: str, content: str, start: int | None, expected_version: int | None) -> Memory:
+        with self.ledger.changing(call.caller) as writer:
+            row = call.changeable(writer.db, id, expected_version)
+            stored = revisions.new_wording(call, writer, self.digests, row, content)
+            had_ended = row.status in _ENDED
+            if not call.caller.model or (row.by_model and not row.pinned):
+                row = _corrected(call, writer, row, stored, start)
+            elif row.content != stored:
+                row = _challenged(call, writer, row, stored, start)
+        self.housekeeper.prepare(vectors=True)
+        return call.memory(self._compared_again(call, row) if had_ended and row.status == "active" else row)
+
+    def retire(self, call: Call, id: str, at: int | None, expected_version: int | None) -> Memory:
+        with self.ledger.changing(call.caller) as writer:
+            row = call.changeable(writer.db, id, expected_version)
+            if row.pinned:
+                call.caller.require_user(
+                    "The user pinned this memory. Ask them to retire it in the dashboard or the CLI."
+                )
+            end = writer.now if at is None else at
+            if call.caller.model and not row.by_model and row.status == "active":
+                disputes.ask_to_retire(writer, row, end)
+                return call.memory(writer.get(row.id))
+            return call.memory(revisions.retire(writer, call.unless_users_word(row), end))
+
+    def archive(self, call: Call, id: str) -> Memory:
+        with self.ledger.changing(call.caller) as writer:
+            row = call.unless_users_word(call.changeable(writer.db, id))
+            if row.status == "active":
+                conflicts.drop_pending_on(writer.db, row.id)
+                row = writer.change(row.id, "archived", status="archived")
+            return call.memory(row)
+
+    def revive(self, call: Call, id: str) -> Memory:
+        with self.database.read() as db:
+            seen = call.visible(db, id)
+        batch = self.comparison.of(call, [_said_again(call, seen)] if seen.status in _ENDED else [])
+        with self.ledger.changing(call.caller) as writer:
+            row = call.unless_users_word(call.changeable(writer.db, id, seen.version, any_status=True))
+            for settled in batch.store(writer) if row.status in _ENDED else ():
+                row = writer.get(settled.id)
+            return call.memory(row)
+
+    def update(self, call: Call, id: str, details: Details) -> Memory:
+        with self.ledger.changing(call.caller) as writer:
+            row = call.unless_users_word(call.changeable(writer.db, id))
+            fields = _fields(call, row, details, writer.now)
+            if "namespace" in fields:
+                conflicts.drop_pending_on(writer.db, row.id)
+            if fields:
+                row = writer.change(row.id, "updated", **fields)
+            resealed = details.attributes and reseal_memory(writer, call.masking.guard, row)
+            updated = call.memory(writer.get(row.id))
+        if resealed:
+            self.housekeeper.scrub_quietly()
+        return updated
+
+    def feedback(self, call: Call, id: str, reward: float, recall: str | None) -> Memory:
+        reward = checks.share(reward, "reward")
+        recall = None if recall is None else checks.name(recall, "A recall's id")
+        with self.ledger.changing(call.caller) as writer:
+            return call.memory(revisions.reward(call, writer, call.visible(writer.db, id), reward, "feedback", recall))
+
+    def _compared_again(self, call: Call, row: MemoryRecord) -> MemoryRecord:
+        """Set a memory that a correction has brought back against what was said while it was away."""
+        batch = self.comparison.of(call, [replace(_said_again(call, row), stated_at=row.stated_at)])
+        with self.ledger.changing(call.caller) as writer:
+            if call.visible(writer.db, row.id).version == row.version:
+                batch.store(writer)
+            return writer.get(row.id)
+
+    def _draft(self, call: Call, content: str, details: Details) -> Draft:
+        """A statement that holds from now on, with whatever its caller left out inferred."""
+        attributes = checks.attributes(details.attributes or {})
+        stored, attributes = call.masking.guard.admit(revisions.on_record(call, content), attributes)
+        named = None if details.type is None else call.type(details.type)
+        namespace, traits = call.namespace(details.namespace), self.judgement.traits(stored)
+        personal = traits.personal if details.personal is None else details.personal
+        chosen = None if details.standing is None else standing.chosen(details.standing, call.caller)
+        return Draft(
+            stored,
+            named or call.caller.nearest_type(traits.type),
+            namespace,
+            checks.share(details.confidence, "confidence"),
+            valid_from=call.now,
+            stated_at=call.now,
+            author=call.author(details.owner),
+            attributes=attributes,
+            tags=call.tags(details.tags or ()),
+            pinned=bool(details.pinned),
+            dated=False,
+            standing=chosen or standing.on_request(traits, named),
+            personal=personal and call.caller.shares(namespace),
+        )
+
+
+def _corrected(call: Call, writer: Writer, row: MemoryRecord, stored: str, start: int | None) -> MemoryRecord:
+    corrected = revisions.reword(writer, row, stored, start)
+    was_wrong = corrected is not row and stored != row.content
+    return revisions.reward(call, writer, corrected, 0, "corrected") if was_wrong else corrected
+
+
+def _challenged(call: Call, writer: Writer, row: MemoryRecord, stored: str, start: int | None) -> MemoryRecord:
+    """A model's correction of the user's word: a new memory, in conflict with theirs."""
+    since = writer.now if start is None else start
+    draft = Draft(stored, row.type, row.namespace, row.confidence, since, writer.now, call.author())
+    draft = replace(draft, tags=row.tags, speaker=row.speaker, standing=standing.earned(row), personal=row.personal)
+    new = writer.get(Settlement(writer, draft, call.settings).among([]).id)
+    if row.status == "active":
+        disputes.queue(writer, row, new, Verdict(0, 1, reasons.say("model_corrected")))
+    return writer.get(new.id)
+
+
+def _said_again(call: Call, row: MemoryRecord) -> Draft:
+    """An ended memory as a statement that it holds now."""
+    author = replace(call.caller, owner=row.owner, private=row.private)
+    draft = Draft(row.content, row.type, row.namespace, row.confidence, call.now, call.now, author)
+    return replace(draft, speaker=row.speaker, personal=row.personal, dated=False, revives=row.id)
+
+
+def _fields(call: Call, row: MemoryRecord, details: Details, now: int) -> MemoryFields:
+    fields = MemoryFields()
+    if details.type is not None:
+        fields["type"] = call.type(details.type)
+    if details.pinned is not None:
+        fields |= MemoryFields(pinned=bool(details.pinned), renewed_at=now)
+    if details.pinned and row.status == "archived":
+        fields["status"] = "active"
+    if details.pinned and row.standing_reason == standing.CLEARED:
+        fields["standing_reason"] = None
+    if details.standing is not None:
+        fields |= standing.columns(standing.chosen(details.standing, call.caller))
+    if details.tags is not None:
+        fields["tags"] = call.tags(details.tags)
+    if details.attributes is not None:
+        fields["attributes"] = call.masking.guard.admit("", checks.attributes(details.attributes))[1]
+    if details.confidence is not None:
+        fields["confidence"] = checks.share(details.confidence, "confidence")
+    if details.namespace is not None and call.namespace(details.namespace) != row.namespace:
+        fields["namespace"] = call.namespace(details.namespace)
+    return fields

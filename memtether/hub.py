@@ -1,0 +1,746 @@
+"""Hub, the one door to the engine. Each method enters a call as its caller, and passes it on."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Self, TextIO
+
+from memtether.clock import Clock, When, system_clock
+from memtether.embedding import Embedder
+from memtether.embedding.slot import Loading
+from memtether.engine import checks
+from memtether.engine.administration import restore_backup
+from memtether.engine.assembly import Engine
+from memtether.engine.call import Namespaces
+from memtether.engine.caller import Caller
+from memtether.engine.conversations import History, Turn
+from memtether.engine.journal import Trace
+from memtether.engine.memories import Details
+from memtether.engine.tokens import Grant
+from memtether.home import find_home
+from memtether.importers import Progress, plain_message
+from memtether.models import (
+    Answer,
+    Conflict,
+    Context,
+    Doubt,
+    Erasure,
+    Evidence,
+    Forgotten,
+    Health,
+    Hit,
+    Import,
+    ImportRecord,
+    ImportSummary,
+    Memory,
+    Message,
+    MessageHit,
+    Projection,
+    Replay,
+    Standing,
+    Token,
+)
+from memtether.settings import Settings
+
+
+class Hub:
+    """A home's memory. One Hub serves any number of threads, and any number of processes may each open their own."""
+
+    def __init__(self, engine: Engine, caller: Caller, unworded: list[Trace] | None = None) -> None:
+        self.caller = caller
+        self._engine = engine
+        self._unworded = unworded  # on a view whose searches a door has yet to put into words
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @classmethod
+    def open(
+        cls,
+        home: str | os.PathLike[str] | None = None,
+        clock: Clock | None = None,
+        *,
+        client: str = "python",
+        model: Loading = "wait",
+        embedder: Embedder | None = None,
+    ) -> Self:
+        """Open a home as its owner, creating it if it is new.
+
+        `client` is stamped as the source of what is written. The model is loaded when first needed: calls `wait` for
+        it, or work on keywords while it loads in the `background`, or leave it `off`. An `embedder` replaces it.
+        """
+        return cls(Engine(find_home(home), clock or system_clock, model, embedder), Caller(client))
+
+    def close(self) -> None:
+        """Close this Hub and every view of it."""
+        self._engine.close()
+
+    @property
+    def home(self) -> Path:
+        return self._engine.home
+
+    @property
+    def settings(self) -> Settings:
+        """The settings in force, which follow edits of config.yaml."""
+        return self._engine.config.settings
+
+    @property
+    def default_namespace(self) -> str:
+        return self.caller.default_namespace(self.settings)
+
+    def as_client(self, name: str | None = None, *, model: bool = True) -> Self:
+        """A view for an AI client: a model reads masked text, and cannot overrule the user.
+
+        `name` is stamped as the source, unless a token has already named the caller.
+        """
+        return type(self)(self._engine, self.caller.as_client(name, model=model), self._unworded)
+
+    def authenticate(self, secret: str | None) -> Self:
+        """A view of this Hub that can do only what the token may."""
+        return type(self)(self._engine, self._engine.tokens.authenticate(secret, self.settings.http.access_token))
+
+    # Memories
+
+    def remember(
+        self,
+        content: str,
+        type: str | None = None,
+        namespace: str | None = None,
+        confidence: float = 1.0,
+        valid_from: When | None = None,
+        valid_to: When | None = None,
+        *,
+        tags: str | Sequence[str] = (),
+        attributes: Mapping[str, object] | None = None,
+        owner: str | None = None,
+        pinned: bool = False,
+        standing: bool | None = None,
+        personal: bool | None = None,
+    ) -> Memory:
+        """Store a statement, and return it or the known memory that it merged into.
+
+        Left out, `type` is inferred, and it is `standing` if it is a constraint or is worded as a rule.
+        In a namespace that people share, it is `personal`, and shown to no teammate, if it is about its writer.
+        """
+        details = Details(
+            type=type,
+            namespace=namespace,
+            confidence=confidence,
+            tags=tags,
+            attributes=attributes,
+            pinned=pinned,
+            standing=standing,
+            owner=owner,
+            personal=personal,
+        )
+        with self._engine.call(self.caller, writes=True, vectors=True) as call:
+            return self._engine.memories.remember(call, content, valid_from, valid_to, details)
+
+    def correct(
+        self, id: str, content: str, valid_from: When | None = None, expected_version: int | None = None
+    ) -> Memory:
+        """Change what a memory says: from `valid_from` on, or without it all along. The same words move its start.
+
+        A model cannot overwrite the user's word. Its correction becomes a new memory, and a conflict to confirm.
+        """
+        with self._engine.call(self.caller, writes=True) as call:
+            return self._engine.memories.correct(call, id, content, call.micros(valid_from), expected_version)
+
+    def retire(self, id: str, at: When | None = None, expected_version: int | None = None) -> Memory:
+        """End a memory's validity, now or at another time. Its history stays.
+
+        A model cannot end the user's word. Its request waits among the conflicts, and the memory stays active.
+        """
+        with self._engine.call(self.caller, writes=True) as call:
+            return self._engine.memories.retire(call, id, call.micros(at), expected_version)
+
+    def archive(self, id: str) -> Memory:
+        """Take an active memory out of search, as its TTL would."""
+        with self._engine.call(self.caller, writes=True) as call:
+            return self._engine.memories.archive(call, id)
+
+    def restore(self, id: str) -> Memory:
+        """Make an archived, retired or superseded memory active again, with a fresh TTL, or undo a dismissal.
+
+        It is compared like any write: it may replace or dispute what holds now, or merge into a memory that says it.
+        """
+        with self._engine.call(self.caller, writes=True, vectors=True) as call:
+            if self._engine.memories.get(call, id).status == "dismissed":
+                return self._engine.reviews.undo(call, id)[0]
+            return self._engine.memories.revive(call, id)
+
+    def update(
+        self,
+        id: str,
+        *,
+        type: str | None = None,
+        tags: str | Sequence[str] | None = None,
+        attributes: Mapping[str, object] | None = None,
+        pinned: bool | None = None,
+        namespace: str | None = None,
+        confidence: float | None = None,
+        standing: bool | None = None,
+    ) -> Memory:
+        """Retype, tag, pin or move a memory, or set whether it is standing. None of this raises its version."""
+        details = Details(
+            type=type,
+            namespace=namespace,
+            confidence=confidence,
+            tags=tags,
+            attributes=attributes,
+            pinned=pinned,
+            standing=standing,
+        )
+        with self._engine.call(self.caller, writes=True) as call:
+            return self._engine.memories.update(call, id, details)
+
+    def feedback(self, id: str, reward: float, *, recall: str | None = None) -> Memory:
+        """Say how useful a memory was, from 0 to 1. `recall` names the logged request that this is about."""
+        with self._engine.call(self.caller, writes=True) as call:
+            return self._engine.memories.feedback(call, id, reward, recall)
+
+    def get(self, id: str) -> Memory:
+        """A memory's present state, whatever its status."""
+        with self._engine.call(self.caller) as call:
+            return self._engine.memories.get(call, id)
+
+    def memories(
+        self,
+        namespace: Namespaces = None,
+        *,
+        limit: int | None = None,
+        offset: int = 0,
+        include_archived: bool = False,
+        valid_at: When | None = None,
+        known_at: When | None = None,
+        types: str | Sequence[str] | None = None,
+        tags: str | Sequence[str] | None = None,
+        owner: str | None = None,
+    ) -> list[Memory]:
+        """The active memories, newest first; or, given a time, the versions that held then."""
+        with self._engine.call(self.caller) as call:
+            scope, as_of = call.scope(namespace, types, tags, owner), call.as_of(valid_at, known_at)
+            return self._engine.memories.listed(call, scope, as_of, limit, offset, archived=include_archived)
+
+    def history(self, id: str) -> list[Memory]:
+        """Every version of a memory, oldest first, each with its valid and its recorded interval."""
+        with self._engine.call(self.caller) as call:
+            return self._engine.memories.history(call, id)
+
+    def sources(self, id: str) -> list[Message]:
+        """The messages that a memory came from, as far as they are still kept and the caller may see them."""
+        with self._engine.call(self.caller) as call:
+            return self._engine.memories.sources(call, id)
+
+    def namespaces(self) -> list[str]:
+        """The namespaces in use that the caller may read, its default first."""
+        return self._engine.memories.namespaces(self._engine.unprepared_call(self.caller))
+
+    # Recall
+
+    def search(
+        self,
+        query: str,
+        namespace: Namespaces = None,
+        top_k: int = 5,
+        valid_at: When | None = None,
+        known_at: When | None = None,
+        include_archived: bool = False,
+        *,
+        types: str | Sequence[str] | None = None,
+        tags: str | Sequence[str] | None = None,
+        owner: str | None = None,
+        deep: bool = False,
+        record: bool = True,
+    ) -> list[Hit]:
+        """The memories that best match any text, now or as of other times. A suggestion has its own `status`.
+
+        `deep` has a cross-encoder read each candidate, which is slower. With `record` off nothing is logged.
+        """
+        with self._engine.call(self.caller, vectors=True) as call:
+            trace = self._engine.recall(call, "search", call.scope(namespace, types, tags, owner))
+            as_of = call.as_of(valid_at, known_at)
+            hits = self._engine.retrieval.search(trace, query, top_k, as_of, archived=include_archived, deep=deep)
+        self._log(trace, record)
+        return hits
+
+    def search_messages(
+        self, query: str, namespace: Namespaces = None, top_k: int = 10, *, deep: bool = False, record: bool = True
+    ) -> list[MessageHit]:
+        """The user's own messages that best match any text."""
+        with self._engine.call(self.caller, vectors=True) as call:
+            trace = Trace(call, "messages", call.message_scope(namespace))
+            hits = self._engine.retrieval.search_messages(trace, query, top_k, deep=deep)
+        self._log(trace, record)
+        return hits
+
+    def evidence(
+        self, query: str, namespace: Namespaces = None, top_k: int = 20, *, deep: bool = False
+    ) -> list[Evidence]:
+        """The best messages grouped by conversation, the best conversation first, each under a short summary."""
+        hits = self.search_messages(query, namespace, top_k, deep=deep)
+        return self._engine.retrieval.evidence(self._engine.unprepared_call(self.caller), query, hits)
+
+    def context(self, text: str, namespace: Namespaces = None, *, record: bool = True) -> Context:
+        """What a conversation's first message would be given: the standing memories and those that bear on it."""
+        with self._engine.call(self.caller.as_client(), vectors=True) as call:
+            trace = self._engine.recall(call, "context", call.scope(namespace))
+            context = self._engine.blocks.opening(trace, text)
+        self._log(trace, record)
+        return context
+
+    def answer(self, compose: Callable[[Self], Answer]) -> str:
+        """For a door that puts a search into words for a model. `compose` searches, and its words are logged."""
+        traces: list[Trace] = []
+        answer = compose(type(self)(self._engine, self.caller.as_client(), traces))
+        for trace in traces:
+            trace.worded(answer)
+            self._write_log(trace)
+        return answer.text
+
+    def standing(self, namespace: Namespaces = None) -> Standing:
+        """What every new conversation is told, and the standing memories for which the budget has no room."""
+        with self._engine.call(self.caller) as call:
+            return self._engine.blocks.standing(call, namespace)
+
+    def standing_by_namespace(self, namespace: Namespaces = None) -> dict[str, Standing]:
+        """`standing` for each namespace that has any. A project shares its budget with the default namespace."""
+        with self._engine.call(self.caller) as call:
+            names = self.namespaces() if namespace is None else call.scope(namespace).namespaces
+            return self._engine.blocks.standing_by_namespace(call, names)
+
+    def digest(self, namespace: Namespaces = None, max_tokens: int = 1600) -> list[Memory]:
+        """The current, most useful memories that fit in a budget, masked as for a model."""
+        with self._engine.call(self.caller) as call:
+            return self._engine.projections.digest(call, namespace, max_tokens)
+
+    # Conversations
+
+    def observe(
+        self, text: str, namespace: str | None = None, *, conversation: str = "", speaker: str | None = None
+    ) -> list[Memory]:
+        """Judge one chat message now, and return the memories that became active or were confirmed."""
+        with self._engine.call(self.caller, writes=True, vectors=True) as call:
+            return self._engine.live_messages.observe(call, text, namespace, conversation, speaker)
+
+    def turn(
+        self,
+        text: str,
+        *,
+        key: str,
+        conversation: str = "",
+        namespace: str | None = None,
+        project: str | None = None,
+        history: Sequence[str] | None = None,
+        replies: Mapping[str, str] | None = None,
+        after: str | None = None,
+        max_conversation_tokens: int | None = None,
+        still_wanted: Callable[[], bool] = lambda: True,
+    ) -> Context:
+        """Queue a user's message, once for each `key`, and commit and return what is newly relevant to it.
+
+        `history` lists the keys of the earlier turns; without it they are those of `conversation`. `replies` is as in
+        `replay`, and `after` is the mark of a reply that `history` carries on from. With a `project` namespace both are
+        read, and only what concerns the person goes to `namespace`. `still_wanted` is asked just before the commit:
+        if the caller has given up, the turn keeps what an earlier try gave it, or else is given nothing.
+        """
+        with self._engine.call(self.caller.as_client()) as call:
+            turn = Turn(
+                text=text,
+                key=key,
+                conversation=conversation,
+                namespace=call.namespace(namespace),
+                project=project,
+                history=None if history is None else History(history, replies, after),
+                max_conversation_tokens=max_conversation_tokens,
+                still_wanted=still_wanted,
+            )
+            return self._engine.conversations.turn(call, turn)
+
+    def skip_turn(
+        self,
+        key: str,
+        *,
+        history: Sequence[str],
+        namespace: str | None = None,
+        replies: Mapping[str, str] | None = None,
+        after: str | None = None,
+    ) -> None:
+        """Record that a turn went without memory, so that it is never heard and nothing is replayed into it."""
+        call = self._engine.unprepared_call(self.caller)
+        self._engine.conversations.skip(call, key, call.namespace(namespace), History(history, replies, after))
+
+    def replay(
+        self, keys: Sequence[str], namespace: str | None = None, replies: Mapping[str, str] | None = None
+    ) -> list[Replay]:
+        """What each turn of one history was given, to be put back in the same place.
+
+        `replies` gives the mark of the reply that followed a key, which tells apart chats that open alike.
+        """
+        call = self._engine.unprepared_call(self.caller)
+        return self._engine.conversations.replay(call, call.namespace(namespace), History(keys, replies))
+
+    def recognise(self, keys: Sequence[str], namespace: str | None = None) -> dict[str, int]:
+        """Those of these turn keys and reply marks that are on record, each with the number of its newest record."""
+        call = self._engine.unprepared_call(self.caller)
+        return self._engine.conversations.recognise(call, call.namespace(namespace), keys)
+
+    def notice_reply(self, conversation: str, reply: str) -> list[str]:
+        """Reward the memories of the conversation's last turn that a reply drew on. None of the reply is stored."""
+        with self._engine.call(self.caller) as call:
+            return self._engine.conversations.notice_reply(call, conversation, reply)
+
+    def notice_answer(
+        self, reply: str, marks: Sequence[str], *, key: str, block: str | None, namespace: str | None = None
+    ) -> list[str]:
+        """As `notice_reply`, for the turn that went out under `key` with `block`, and tie `marks` to that turn.
+
+        Without a block, `key` is the mark of an earlier reply to the same turn.
+        """
+        call = self._engine.unprepared_call(self.caller)
+        return self._engine.conversations.notice_answer(call, call.namespace(namespace), key, block, reply, marks)
+
+    def forget_given(self, conversation: str) -> None:
+        """The client has compacted a conversation, so what it was given may be given again."""
+        self._engine.conversations.note_compacted(self._engine.unprepared_call(self.caller), conversation)
+
+    def expect_prompt(self, conversation: str, text: str) -> None:
+        """A timer will send this text in a conversation, and it is not to be taken for the user's words."""
+        with self._engine.call(self.caller, writes=True) as call:
+            self._engine.live_messages.expect(call, conversation, text)
+
+    def newly_remembered(self, conversation: str, *, wait: bool = False) -> list[Memory]:
+        """What has lately become active from a conversation's messages, each once. `wait` judges those queued first."""
+        with self._engine.call(self.caller) as call:
+            return self._engine.conversations.newly_remembered(call, conversation, wait=wait)
+
+    def concerns_person(self, text: str) -> bool:
+        """Whether a statement is about the user, and so belongs in their own namespace and not in a project's."""
+        return self._engine.judgement.traits(checks.content(text)).personal
+
+    def capture_pending(self) -> int:
+        """Judge one batch of the queued messages, and return how many that was."""
+        with self._engine.call(self.caller) as call:
+            return self._engine.inbox.capture_pending(call)
+
+    # Suggestions and labels
+
+    def suggestions(
+        self, namespace: Namespaces = None, *, limit: int | None = None, offset: int = 0, dismissed: bool = False
+    ) -> list[Memory]:
+        """The caller's own statements that may be worth keeping, best first; or the dismissed ones, latest first."""
+        with self._engine.call(self.caller) as call:
+            return self._engine.reviews.listed(call, namespace, limit, offset, dismissed=dismissed)
+
+    def approve(
+        self, id: str, content: str | None = None, *, type: str | None = None, standing: bool | None = None
+    ) -> Memory:
+        """Make a suggestion a memory, in other words if given, and return it or the known one that it merged into.
+
+        Left out, `standing` follows its wording.
+        """
+        with self._engine.call(self.caller, writes=True, vectors=True) as call:
+            return self._engine.reviews.approve(call, id, content, type, standing)
+
+    def dismiss(self, id: str | Sequence[str]) -> list[Memory]:
+        """Turn down suggestions, or memories that should never have been kept. `undo_review` takes it back."""
+        with self._engine.call(self.caller, writes=True) as call:
+            return self._engine.reviews.dismiss(call, id)
+
+    def undo_review(self, id: str | Sequence[str]) -> list[Memory]:
+        """Take back approvals and dismissals, with what they replaced and what they taught the scorer."""
+        with self._engine.call(self.caller, writes=True, vectors=True) as call:
+            return self._engine.reviews.undo(call, id)
+
+    def rejudge(self, namespace: Namespaces = None) -> list[Doubt]:
+        """Judge captured memories again, and list those that would not be kept today, weakest first. None is changed.
+
+        It passes over what the user has pinned, edited or approved, and memories whose messages are gone.
+        """
+        with self._engine.call(self.caller, admin=True, vectors=True) as call:
+            return self._engine.reviews.rejudge(call, self.namespaces() if namespace is None else [namespace])
+
+    def undo_rejudge(self, namespace: Namespaces = None) -> list[Memory]:
+        """Bring back the memories that were last dismissed in one go. Dismissed suggestions are left alone."""
+        with self._engine.call(self.caller, admin=True, writes=True, vectors=True) as call:
+            return self._engine.reviews.undo_rejudge(call, self.namespaces() if namespace is None else [namespace])
+
+    def label_capture(self, id: int, keep: bool | None) -> None:
+        """Mark a logged candidate as worth keeping or as junk; None takes the mark back."""
+        with self._engine.call(self.caller, admin=True) as call:
+            self._engine.reviews.label(call, id, keep)
+
+    def rescue(self, id: int) -> Memory:
+        """Store a candidate that capture rejected, and learn from that."""
+        with self._engine.call(self.caller, admin=True, writes=True) as call:
+            return self._engine.reviews.rescue(call, id)
+
+    def retrain(self) -> int:
+        """Train capture's scorer again, for the present embedder and the user's labels. Returns their number.
+
+        An embedder other than the default also learns recall's associations here.
+        """
+        with self._engine.call(self.caller, admin=True):
+            return self._engine.reviews.retrain()
+
+    # Conflicts
+
+    def conflicts(
+        self, namespace: Namespaces = None, *, resolved: bool = False, limit: int | None = None
+    ) -> list[Conflict]:
+        """The pending conflicts, oldest first; or the resolved ones and automatic replacements, latest first."""
+        with self._engine.call(self.caller) as call:
+            return self._engine.conflicts.listed(call, namespace, limit, resolved=resolved)
+
+    def resolve(self, id: str, resolution: str, content: str | None = None) -> Conflict:
+        """Decide a conflict: `keep_new`, `keep_old`, `keep_both`, or `merge` into the given content."""
+        with self._engine.call(self.caller, writes=True) as call:
+            return self._engine.conflicts.resolve(call, id, resolution, content)
+
+    def resolve_all(self, ids: Sequence[str], resolution: str) -> list[Conflict]:
+        """Decide several conflicts alike, all or none. One that an earlier decision made moot is left out."""
+        with self._engine.call(self.caller, writes=True) as call:
+            return self._engine.conflicts.resolve_all(call, ids, resolution)
+
+    def undo(self, id: str) -> Conflict:
+        """Take back a resolution or an automatic replacement. The conflict is pending again.
+
+        If its other side has been replaced since, the pair to decide is with whatever holds that place now.
+        """
+        return self.undo_all([id])[0]
+
+    def undo_all(self, ids: Sequence[str]) -> list[Conflict]:
+        """Take back several, all or none. One whose other memory has ended since leaves nothing to decide, and goes."""
+        with self._engine.call(self.caller, writes=True) as call:
+            return self._engine.conflicts.undo(call, ids)
+
+    # Erasing
+
+    def erase(self, id: str | Sequence[str]) -> Erasure:
+        """Destroy a memory, or several, with every version, the messages they came from and all traces in logs."""
+        with self._engine.call(self.caller, writes=True) as call:
+            return self._engine.eraser.erase(call, id)
+
+    def erase_messages(self, id: int | Sequence[int]) -> Erasure:
+        """Destroy a message, or several, with what was only suggested from them or has been forgotten.
+
+        A memory that they stated stays, and `still_held_by` names it.
+        """
+        with self._engine.call(self.caller, writes=True) as call:
+            return self._engine.eraser.erase_messages(call, id)
+
+    def forgotten(self, namespace: str | None = None) -> Forgotten:
+        """What users have asked to have forgotten and nobody has erased, latest first, in one namespace or in all."""
+        with self._engine.call(self.caller, admin=True) as call:
+            return self._engine.eraser.forgotten(call, namespace)
+
+    def erase_forgotten(self, namespace: str | None = None) -> Erasure:
+        """Destroy all that `forgotten` lists."""
+        with self._engine.call(self.caller, admin=True, writes=True) as call:
+            return self._engine.eraser.erase_forgotten(call, namespace)
+
+    def erase_conversation(self, conversation: str, namespace: str | None = None) -> Erasure:
+        """Destroy a conversation's messages, and the memories that were said nowhere else."""
+        with self._engine.call(self.caller, admin=True, writes=True) as call:
+            return self._engine.eraser.erase_conversation(call, conversation, namespace)
+
+    def erase_namespace(self, namespace: str) -> Erasure:
+        """Destroy everything in a namespace."""
+        with self._engine.call(self.caller, admin=True, writes=True) as call:
+            return self._engine.eraser.erase_namespace(call, namespace)
+
+    # Import and export
+
+    def import_messages(self, messages: Iterable[Mapping[str, object]], namespace: str | None = None) -> ImportSummary:
+        """Import chat messages in the plain format, with their own dates. A malformed one stops it before it starts."""
+        zone = self.settings.zone
+        return self.import_records([plain_message(message, zone=zone) for message in messages], namespace)
+
+    def import_records(
+        self,
+        records: Iterable[ImportRecord],
+        namespace: str | None = None,
+        *,
+        source: str = "import",
+        label: str = "messages",
+    ) -> ImportSummary:
+        """Import what a reader yields. Whatever was imported before is left out.
+
+        Unless a namespace is named, what was said in a git repository goes to that project's, as it does from a hook.
+        """
+        with self._engine.call(self.caller, writes=True, vectors=True) as call:
+            return self._engine.importer.run(call, records, namespace, source, label)
+
+    def import_file(
+        self,
+        path: str | os.PathLike[str],
+        namespace: str | None = None,
+        *,
+        day_first: bool | None = None,
+        encoding: str | None = None,
+        on_progress: Progress | None = None,
+    ) -> ImportSummary:
+        """Import a file, folder or zip of any known format. A damaged one changes nothing.
+
+        Our own JSONL is restored into an empty home; that cannot be undone, so its summary has no id.
+        A file that reads two ways raises `memtether.importers.Ambiguous`, which holds the choices.
+        `on_progress` is told how much is done and of how much, once the file has been checked.
+        """
+        with self._engine.call(self.caller, admin=True, writes=True) as call:
+            export = self._engine.transfer.open(call, path, day_first, encoding)
+            return self._engine.transfer.import_export(call, export, namespace, on_progress)
+
+    def imports(self) -> list[Import]:
+        """The imports on record, latest first."""
+        with self._engine.call(self.caller, admin=True) as call:
+            return self._engine.transfer.imports(call)
+
+    def undo_import(self, id: str) -> Erasure:
+        """Remove what an import added, and bring back what it replaced. It can then be imported again."""
+        with self._engine.call(self.caller, admin=True, writes=True) as call:
+            return self._engine.eraser.undo_import(call, id)
+
+    def export(self, file: str | os.PathLike[str] | TextIO, format: str = "jsonl", namespace: str | None = None) -> int:
+        """Write every namespace, or one, to a path or an open text file. Returns the number of memories written."""
+        with self._engine.call(self.caller, admin=True) as call:
+            return self._engine.transfer.export(call, file, format, namespace, self.namespaces())
+
+    def add_projection(
+        self, path: str | os.PathLike[str], namespaces: Namespaces = None, max_tokens: int = 1600
+    ) -> None:
+        """Write the most useful memories into a marked block of a Markdown file, and keep it fresh."""
+        with self._engine.call(self.caller, admin=True) as call:
+            self._engine.projections.add(call, path, namespaces, max_tokens)
+
+    def projections(self) -> list[Projection]:
+        with self._engine.call(self.caller, admin=True):
+            return self._engine.projections.listed()
+
+    def remove_projection(self, path: str | os.PathLike[str]) -> None:
+        """Take the block out of a file, and stop keeping it fresh."""
+        with self._engine.call(self.caller, admin=True):
+            self._engine.projections.remove(path)
+
+    # Tokens
+
+    def create_token(
+        self,
+        name: str,
+        *,
+        namespaces: Sequence[str] = (),
+        shared: bool = False,
+        owner: str | None = None,
+        tags: Sequence[str] = (),
+        types: Sequence[str] = (),
+        read_only: bool = False,
+        private: bool = False,
+    ) -> tuple[Token, str]:
+        """A new token and its secret.
+
+        A `shared` one gets the default namespace and every project's. With neither that nor `namespaces`, it gets a
+        namespace of its own name.
+        """
+        with self._engine.call(self.caller, admin=True) as call:
+            return self._engine.tokens.create(
+                call, name, Grant(namespaces, shared, owner, tags, types, read_only, private)
+            )
+
+    def tokens(self) -> list[Token]:
+        """Every token, revoked ones too."""
+        with self._engine.call(self.caller, admin=True) as call:
+            return self._engine.tokens.listed(call)
+
+    def revoke_token(self, name: str) -> None:
+        with self._engine.call(self.caller, admin=True) as call:
+            self._engine.tokens.revoke(call, name)
+
+    def is_revoked(self, name: str) -> bool:
+        """Whether the token of that name was revoked, and not made anew."""
+        return self._engine.tokens.is_revoked(name)
+
+    # Running a home
+
+    def warm_up(self) -> None:
+        """Load the model, capture's scorer and the default namespace now, and not during the first request."""
+        self._engine.warm_up(self.default_namespace)
+
+    def start_worker(self) -> None:
+        """Capture, index and keep house in a background thread until the Hub is closed."""
+        self._engine.worker.start(self._engine.work)
+
+    def report_problem(self, part: str, problem: str | None) -> None:
+        """Show a door's problem in health until None clears it."""
+        self._engine.problems.report(part, problem)
+
+    def health(self) -> Health:
+        """Whether memory works. It never waits for the model, and holds nothing that the user said."""
+        return self._engine.administration.health()
+
+    def check(self) -> list[str]:
+        """Read the whole file and list what is wrong with it or its indexes. It also proves that it can be written."""
+        with self._engine.call(self.caller, admin=True) as call:
+            return self._engine.administration.check(call)
+
+    def config_diff(self, changes: Mapping[str, object]) -> str:
+        """What `configure` would do to config.yaml, as a unified diff."""
+        self.caller.require_admin()
+        return self._engine.config.diff(dict(changes))
+
+    def configure(self, changes: Mapping[str, object]) -> None:
+        """Set dotted keys in config.yaml, keeping its comments. Every running process follows."""
+        with self._engine.call(self.caller, admin=True) as call:
+            self._engine.administration.configure(call, changes)
+
+    def revert_config(self, id: int | None = None) -> dict[str, object]:
+        """Put back the values that a logged change replaced, by default the last one's, and return them."""
+        with self._engine.call(self.caller, admin=True) as call:
+            return self._engine.administration.revert_config(call, id)
+
+    def pause(self) -> None:
+        """Store nothing from chats until `resume`. Recall goes on."""
+        self.configure({"extraction.paused": True})
+
+    def resume(self) -> None:
+        self.configure({"extraction.paused": False})
+
+    def backup(self, path: str | os.PathLike[str] | None = None) -> Path:
+        """Copy the database while it is in use, by default into the `backups` folder beside it."""
+        with self._engine.call(self.caller, admin=True):
+            return self._engine.administration.back_up(path)
+
+    @staticmethod
+    def restore_backup(path: str | os.PathLike[str], home: str | os.PathLike[str] | None = None) -> Path | None:
+        """Replace a home's database with a backup, in use or damaged, and return where its former contents went.
+
+        What has been erased since the backup stays erased, and what has been forgotten stays forgotten.
+        """
+        return restore_backup(Path(path).expanduser(), find_home(home))
+
+    def catch_up(self, seconds: float | None = None) -> int:
+        """Embed whatever lacks a vector, for this long at most, and return how many that was."""
+        with self._engine.call(self.caller):
+            return self._engine.housekeeper.embed_missing(seconds)
+
+    def keep_house(self) -> None:
+        """Do any housekeeping that is due, as it is after a change of settings, without waiting for the worker."""
+        with self._engine.call(self.caller, admin=True):
+            self._engine.housekeeper.do_chores()
+
+    def compact(self) -> int:
+        """Do the housekeeping now and give free space back. Returns the bytes saved."""
+        self.caller.require_admin()
+        return self._engine.housekeeper.compact()
+
+    def _log(self, trace: Trace, record: bool) -> None:
+        trace.finished("rank")
+        if record and self._unworded is not None:
+            self._unworded.append(trace)
+        elif record:
+            self._write_log(trace)
+
+    def _write_log(self, trace: Trace) -> None:
+        with self._engine.problems.reporting("logging"):
+            self._engine.journal.add(trace)

@@ -1,0 +1,93 @@
+"""Putting a backup back."""
+
+import contextlib
+import logging
+import sqlite3
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from memtether.errors import InvalidInput, StorageError
+from memtether.store import erasure, meta, registry, sql
+from memtether.store.sql import Connection
+from memtether.store.sqlite import maintenance, migrate
+from memtether.store.sqlite.database import Database, explained
+
+log = logging.getLogger(__name__)
+
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+# Given the copy that is about to be put back and what the live file holds, it says whether it deleted anything.
+EraseAgain = Callable[[Connection, erasure.Living | None], bool]
+
+
+def restore_backup(backup: Path, target: Path, timeout: float, erase_again: EraseAgain) -> Path | None:
+    """Replace a database's contents in one transaction, and return where its former contents were put."""
+    if not backup.is_file() or (target.exists() and backup.samefile(target)):
+        raise InvalidInput(f"{backup} is not a backup. Name a file made by `memtether backup`.")
+    folder = target.parent / migrate.BACKUPS
+    previous = folder / f"{target.stem}-before-restore-{sql.new_id()[:6]}.db"
+    with explained(target):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory(dir=folder) as scratch,
+        contextlib.closing(_staged(backup, Path(scratch))) as staged,
+    ):
+        kept = _set_aside(target, previous, timeout)
+        with contextlib.closing(Database(target, timeout)) as live, live.connection() as db:
+            with staged.write() as source:
+                meta.mark_replaced(source)
+                meta.note_backup(source, backup.absolute())
+                if erased := erase_again(source, _carry_over(db, source)):
+                    maintenance.optimise_keywords(source)
+            with staged.connection() as source:
+                if erased:
+                    maintenance.vacuum(source)  # before the copy, so that the live file never holds it again
+                source.backup(db)
+    return previous if kept else None
+
+
+def _carry_over(live: Connection, staged: Connection) -> erasure.Living | None:
+    """Keep today's tokens, so that none that was revoked works again, and the list of backups."""
+    try:
+        tokens, backups = registry.tokens(live), meta.backups(live)
+        living = erasure.living(live)
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode & 0xFF not in _DAMAGED:
+            raise
+        log.warning("The damaged file's tokens are lost, and the backup's apply. Check `memtether token list`.")
+        return None
+    for token in tokens:
+        registry.save_token(staged, token)
+    for path in backups:
+        meta.note_backup(staged, path)
+    return living
+
+
+def _staged(backup: Path, scratch: Path) -> Database:
+    """A checked copy of the backup, migrated to this version's format."""
+    try:
+        with contextlib.closing(sqlite3.connect(f"{backup.absolute().as_uri()}?mode=ro", uri=True)) as source:
+            if not migrate.format_version(source, backup) or sql.scalar(source, "PRAGMA integrity_check(1)") != "ok":
+                raise InvalidInput(f"{backup} is empty or damaged. Nothing was changed; try another backup.")
+            migrate.copy_to(source, scratch / "staged.db")
+    except sqlite3.DatabaseError as error:
+        raise InvalidInput(f"Cannot read {backup}: {error}. Nothing was changed; try another backup.") from error
+    return Database(scratch / "staged.db", 0)
+
+
+def _set_aside(target: Path, previous: Path, timeout: float) -> bool:
+    """Keep what is about to be replaced. A file too damaged to copy is moved."""
+    if not target.exists():
+        return False
+    try:
+        with contextlib.closing(Database(target, timeout)) as live, live.connection() as db:
+            migrate.copy_to(db, previous)
+    except StorageError as error:
+        if getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF not in _DAMAGED:
+            raise
+        with explained(target):
+            for suffix in ("", "-wal", "-shm"):
+                if (part := Path(f"{target}{suffix}")).exists():
+                    part.replace(f"{previous}{suffix}")
+    return True
