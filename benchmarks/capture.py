@@ -16,7 +16,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from memtether.capture import Candidate, Extractor, Utterance, grade
-from memtether.embedding import load_embedder
+from memtether.inference import load_embedder
 from memtether.settings import DEFAULT_MODEL, Settings
 
 SAID_AT = datetime(2026, 9, 1, tzinfo=UTC)

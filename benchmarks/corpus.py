@@ -17,7 +17,7 @@ import rjieba
 
 import memtether.capture
 from memtether import Hub
-from memtether.embedding import load_embedder
+from memtether.inference import load_embedder
 from memtether.models import MEMORY_TYPES
 from memtether.settings import DEFAULT_MODEL
 from memtether.text import HAN, search_text

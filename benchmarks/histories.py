@@ -16,8 +16,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from memtether import Hub
+from memtether.home.projects import project_namespace
 from memtether.models import Memory
-from memtether.workspace import project_namespace
 
 UNRELATED = "What is the capital of Australia?"
 

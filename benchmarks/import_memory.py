@@ -14,7 +14,7 @@ import zipfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from memtether.importers import open_export, preview
+from memtether.formats import open_export, preview
 
 QUESTION = "We moved the deploy to Tuesdays. 我们把发布改到了周二。" * 4
 ANSWER = "Here is a long answer, with some code and some prose. " * 40

@@ -25,7 +25,7 @@ from benchmarks import speed_service
 from benchmarks.corpus import build_home, embedded, sentences
 from benchmarks.haystacks import read_lines
 from memtether import Hub
-from memtether.embedding import load_embedder
+from memtether.inference import load_embedder
 from memtether.recall.query import phrases_of
 from memtether.settings import DEFAULT_MODEL
 

@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import Self, TextIO
 
 from memtether.clock import Clock, When, system_clock
-from memtether.embedding import Embedder
-from memtether.embedding.slot import Loading
 from memtether.engine import checks
 from memtether.engine.administration import restore_backup
 from memtether.engine.assembly import Engine
@@ -17,8 +15,10 @@ from memtether.engine.conversations import History, Turn
 from memtether.engine.journal import Trace
 from memtether.engine.memories import Details
 from memtether.engine.tokens import Grant
+from memtether.formats import Progress, plain_message
 from memtether.home import find_home
-from memtether.importers import Progress, plain_message
+from memtether.inference import Embedder
+from memtether.inference.slot import Loading
 from memtether.models import (
     Answer,
     Conflict,
@@ -586,7 +586,7 @@ class Hub:
         """Import a file, folder or zip of any known format. A damaged one changes nothing.
 
         Our own JSONL is restored into an empty home; that cannot be undone, so its summary has no id.
-        A file that reads two ways raises `memtether.importers.Ambiguous`, which holds the choices.
+        A file that reads two ways raises `memtether.formats.Ambiguous`, which holds the choices.
         `on_progress` is told how much is done and of how much, once the file has been checked.
         """
         with self._engine.call(self.caller, admin=True, writes=True) as call:

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import HealthCheck, settings
 
-from memtether.embedding import load_embedder
+from memtether.inference import load_embedder
 from memtether.settings import DEFAULT_MODEL
 
 settings.register_profile(
@@ -98,7 +98,7 @@ def serving(hub, **options):
     """The service of a hub, on a free loopback port, with its service.json and no worker."""
     import uvicorn
 
-    from memtether.discovery import announced
+    from memtether.home.discovery import announced
     from memtether.server.app import create_app
 
     app = create_app(hub, **options)

@@ -1,3 +1,5 @@
+"""The layers are import-linter's, in pyproject.toml. This is what it cannot see."""
+
 import ast
 import subprocess
 import sys
@@ -6,68 +8,39 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-
-# A part may import only from the layers below its own.
-LAYERS = [
-    {"errors", "reasons", "limits"},
-    {"zones"},
-    {"clock", "home", "models", "text", "authorship", "workspace"},
-    {"dates", "settings", "discovery", "spool"},
-    {"config", "embedding", "privacy", "store"},
-    {"capture", "recall"},
-    {"conflicts"},
-    {"llm", "importers", "projection"},
-    {"exporters"},
-    {"hub", "analytics", "sdk"},
-    {"demo", "clients"},
-    {"server"},
-    {"cli"},
-    {"__main__", "__init__", "dashboard"},
-]
-LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}
+SOURCES = sorted((ROOT / "memtether").rglob("*.py"))
 
 
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+def test_imports_keep_to_the_layers():
+    command = "from importlinter.cli import lint_imports; raise SystemExit(lint_imports(no_cache=True))"
+    linted = subprocess.run([sys.executable, "-c", command], cwd=ROOT, capture_output=True, text=True, check=False)
+    assert linted.returncode == 0, linted.stdout
 
 
-def sources():
-    for path in sorted((ROOT / "memtether").rglob("*.py")):
-        yield path.relative_to(ROOT).parts[1].removesuffix(".py"), path
-    for path in sorted((ROOT / "dashboard").rglob("*.py")):
-        yield "dashboard", path
+def test_the_dashboard_reaches_the_store_only_through_hub():
+    scripts = (ROOT / "dashboard").rglob("*.py")
+    assert [path for path in scripts if "memtether.store" in path.read_text(encoding="utf-8")] == []
 
 
-def parts_used(path):
-    names = (name.split(".") for name in imports(path))
-    return {{"Hub": "hub"}.get(name[1], name[1]) for name in names if name[0] == "memtether" and len(name) > 1} & set(
-        LEVEL
-    )
+@pytest.mark.parametrize("folder", ["engine", "store", "hub.py"])
+def test_no_object_reaches_into_anothers_private_names(folder):
+    def is_foreign(node):
+        is_private = node.attr.startswith("_") and not node.attr.endswith("__")
+        return (
+            is_private
+            and node.attr not in ("_replace", "_asdict", "_fields", "_make")
+            and ast.unparse(node.value) != "self"
+        )
+
+    trees = [ast.parse(path.read_text(encoding="utf-8")) for path in SOURCES if folder in path.relative_to(ROOT).parts]
+    assert trees
+    attributes = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Attribute)]
+    assert [ast.unparse(node) for node in attributes if is_foreign(node)] == []
 
 
-def test_imports_point_one_way():
-    upwards = [
-        f"{path.relative_to(ROOT)} imports {used}"
-        for part, path in sources()
-        for used in parts_used(path)
-        if used != part and LEVEL[used] >= LEVEL[part]
-    ]
-    assert upwards == []
-
-
-def test_doors_reach_the_store_only_through_hub():
-    doors = {"dashboard", "cli", "server", "clients", "sdk", "demo"}
-    assert [path for part, path in sources() if part in doors and "store" in parts_used(path)] == []
-
-
-@pytest.mark.parametrize(("library", "owner"), [("sqlite3", "store"), ("duckdb", "analytics"), ("torch", "embedding")])
-def test_one_part_owns_each_engine(library, owner):
-    users = {part for part, path in sources() if any(name.split(".")[0] == library for name in imports(path))}
-    assert users == {owner}
+def test_only_the_store_runs_statements():
+    running = {path.relative_to(ROOT).parts[1] for path in SOURCES if ".execute(" in path.read_text(encoding="utf-8")}
+    assert running == {"store", "analytics"}
 
 
 def test_importing_the_package_loads_nothing_heavy():

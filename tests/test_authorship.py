@@ -1,6 +1,6 @@
 import pytest
 
-from memtether.authorship import human_parts, human_text, is_background
+from memtether.privacy.authorship import human_parts, human_text, is_background
 
 WORDS = "We deploy on Tuesdays"
 

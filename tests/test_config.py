@@ -4,8 +4,8 @@ import os
 import pytest
 
 from memtether import Hub
-from memtether.config import parse_settings
 from memtether.errors import ConfigError
+from memtether.home.config import parse_settings
 from memtether.settings import Settings
 
 DOCUMENTED = """\

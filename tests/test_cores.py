@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from memtether.embedding.cores import map_on_cores
+from memtether.inference.cores import map_on_cores
 
 
 @pytest.mark.parametrize("count", [0, 1, 500])

@@ -12,7 +12,7 @@ import typer
 from memtether import Hub, MemoryClient
 from memtether.cli.app import app
 from memtether.clients.table import CLIENTS
-from memtether.config import describe_settings
+from memtether.home.config import describe_settings
 from memtether.server import health, rest
 from memtether.server.mcp.tools import TOOLS
 from memtether.settings import Settings, Upstream

@@ -5,8 +5,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from memtether.engine.llm import PROMPT_CHARS, Llm
 from memtether.errors import Unavailable
-from memtether.llm import PROMPT_CHARS, Llm
 from memtether.settings import LlmSettings
 
 NOW = datetime(2026, 9, 16, 9, tzinfo=UTC)

@@ -19,7 +19,7 @@ import typer
 import memtether
 from memtether import analytics, errors, models
 from memtether.cli.app import app as cli
-from memtether.config import describe_settings
+from memtether.home.config import describe_settings
 from memtether.server import hook_routes, proxy
 from memtether.server.app import create_app
 from memtether.server.mcp.tools import TOOLS
@@ -147,7 +147,7 @@ def routes(hub):
                     yield f"{owner} answers {status}"
                     yield from (f"{owner} answers {name}" for name in answered(json_schema(response), definitions))
     for route in (*proxy.router.routes, *hook_routes.router.routes):
-        yield from (f"{method} {route.path}" for method in route.methods)
+        yield from (f"{method} {route.path}" for method in getattr(route, "methods", ()))
 
 
 def tools():

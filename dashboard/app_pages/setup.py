@@ -13,7 +13,7 @@ from ui.tables import table
 from memtether.clients.connections import statuses
 from memtether.demo import is_demo
 from memtether.errors import Unauthorized, Unavailable
-from memtether.exporters import EXPORT_FORMATS
+from memtether.formats.exporters import EXPORT_FORMATS
 from memtether.home import find_home
 
 _IMPORTS_SHOWN = 10

@@ -8,7 +8,7 @@ import streamlit as st
 
 from memtether.demo import is_demo
 from memtether.errors import Unavailable
-from memtether.importers import Ambiguous
+from memtether.formats import Ambiguous
 from memtether.models import ImportSummary
 from ui import show
 from ui.context import hub, namespaces, t

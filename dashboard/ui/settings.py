@@ -11,8 +11,8 @@ from streamlit.delta_generator import DeltaGenerator
 from memtether.analytics import View, recalls
 from memtether.analytics.losses import losses
 from memtether.clock import system_clock
-from memtether.config import describe_settings
 from memtether.errors import StaleVersion
+from memtether.home.config import describe_settings
 from memtether.settings import Settings, duration_micros
 from ui import show
 from ui.context import hub, named, t, view

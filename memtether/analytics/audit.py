@@ -17,9 +17,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from memtether.config import ConfigFile, database_path
 from memtether.errors import InvalidInput, NotFound, Unavailable
 from memtether.home import CONFIG_FILE, find_home
+from memtether.home.config import ConfigFile, database_path
 from memtether.privacy import SEALED_MARK
 from memtether.privacy.guard import SECRET
 from memtether.settings import Settings

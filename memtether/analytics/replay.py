@@ -15,7 +15,7 @@ from memtether.analytics import memories, style
 from memtether.analytics.view import View, in_namespace, in_period
 from memtether.capture.candidates import grade
 from memtether.conflicts.policy import decide
-from memtether.recall.ranking import Candidate, rank, read_candidates
+from memtether.recall.ranking import Signals, rank, read_candidates
 from memtether.recall.selection import select
 from memtether.settings import Settings
 
@@ -183,7 +183,7 @@ def injections_chart(view: View, replayed: pd.DataFrame, gate: float) -> go.Figu
     return chart
 
 
-def _chosen(candidates: Sequence[Candidate], settings: Settings, max_tokens: int | None) -> list[str]:
+def _chosen(candidates: Sequence[Signals], settings: Settings, max_tokens: int | None) -> list[str]:
     return [each.candidate.id for each in select(rank(candidates, settings.recall), settings, max_tokens).chosen]
 
 

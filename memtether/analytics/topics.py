@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 
 from memtether.analytics import style
 from memtether.analytics.view import View
-from memtether.embedding import Vectors
+from memtether.inference import Vectors
 from memtether.text import content_words
 
 MAPPED = 500  # laying out more takes several seconds

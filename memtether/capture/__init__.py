@@ -2,8 +2,7 @@
 
 from memtether.capture.candidates import Candidate, Example, Traits, Utterance, grade
 from memtether.capture.extractor import Extractor, statements_to_score
-from memtether.capture.forgetting import asks_to_forget
-from memtether.capture.training import retrain
+from memtether.capture.retraining import retrain
 
 __all__ = [
     "Candidate",
@@ -11,7 +10,6 @@ __all__ = [
     "Extractor",
     "Traits",
     "Utterance",
-    "asks_to_forget",
     "grade",
     "retrain",
     "statements_to_score",

@@ -7,7 +7,7 @@ import numpy as np
 from memtether.capture.candidates import LABELS, Example
 from memtether.capture.features import Features, featurise
 from memtether.capture.likeness import directions
-from memtether.embedding import Embedder, Vectors
+from memtether.inference import Embedder, Vectors
 from memtether.text import content_words
 
 _MOST_RECENT = 500

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from memtether import limits, reasons
 from memtether.capture import clauses
-from memtether.capture.forgetting import asks_to_forget
-from memtether.capture.statements import Statement, split
+from memtether.capture.statements import StatementSpan, split
 from memtether.privacy.discretion import off_the_record
+from memtether.privacy.forget_requests import asks_to_forget
 from memtether.settings import ExtractionSettings
 
 LONGEST_CACHED = 20_000  # characters
@@ -20,7 +20,7 @@ _LINE_BREAK = re.compile(r"\r?\n")
 class Excerpt:
     """A statement with its words. One that leans back takes in the statement before it."""
 
-    statement: Statement
+    statement: StatementSpan
     text: str
     veto: str | None
 
@@ -51,18 +51,18 @@ def _cut(message: str, triggers: tuple[str, ...], min_length: int) -> list[Excer
     if not excerpts and (text := message.strip()):
         start = message.index(text)
         veto = refusal or reasons.say("no_prose")
-        excerpts.append(Excerpt(Statement(start, start + len(text), "statement"), text, veto))
+        excerpts.append(Excerpt(StatementSpan(start, start + len(text), "statement"), text, veto))
     return excerpts
 
 
-def _joined(before: Statement, statement: Statement) -> Statement:
+def _joined(before: StatementSpan, statement: StatementSpan) -> StatementSpan:
     """ "She is allergic to nuts" is only of use with the sentence that says who she is."""
     if before.leans_back or before.whole or statement.end - before.start > _LONGEST_UNPROMPTED:
         return replace(statement, leans_back=False)
     return replace(statement, start=before.start, trigger=statement.trigger or before.trigger)
 
 
-def _veto(statement: Statement, text: str, min_length: int) -> str | None:
+def _veto(statement: StatementSpan, text: str, min_length: int) -> str | None:
     if statement.mood == "question" and not clauses.proposes(text):
         return reasons.say("question")
     if len(text) > (limits.CONTENT_CHARS if statement.trigger else _LONGEST_UNPROMPTED):

@@ -9,8 +9,8 @@ from memtether.capture import cues, frames
 from memtether.capture.candidates import Candidate, Example, Traits, Utterance, vetoed
 from memtether.capture.excerpts import LONGEST_CACHED, Excerpt, excerpts_of
 from memtether.capture.scorer import Excerpted, Score, Scorer
-from memtether.capture.statements import Statement
-from memtether.embedding import Embedder
+from memtether.capture.statements import StatementSpan
+from memtether.inference import Embedder
 from memtether.models import MemoryType
 from memtether.settings import ExtractionSettings
 
@@ -36,7 +36,9 @@ class Extractor:
 
     def describe(self, texts: Sequence[str]) -> list[Traits]:
         """The traits of statements that are known to be worth keeping."""
-        alone = [Excerpted(text, [Excerpt(Statement(0, len(text), "statement"), text, None)], False) for text in texts]
+        alone = [
+            Excerpted(text, [Excerpt(StatementSpan(0, len(text), "statement"), text, None)], False) for text in texts
+        ]
         scores = self._scorer.score(alone, read_all=True)
         return [Traits(score.type, score.personal > 0, _chance(score.rule)) for score in scores]
 
@@ -47,7 +49,7 @@ def statements_to_score(messages: Sequence[str], settings: ExtractionSettings) -
     return [excerpt.text for message in short for excerpt in excerpts_of(message, settings) if not excerpt.veto]
 
 
-def frame_cost(statement: Statement, *, at_work: bool) -> float:
+def frame_cost(statement: StatementSpan, *, at_work: bool) -> float:
     """What a frame takes off by rule. At work, the scorer has learned what the milder ones are worth."""
     frame = statement.frame
     return frame.cost if frame and (not at_work or frame in (frames.MATERIAL, frames.MAKE_BELIEVE)) else 0

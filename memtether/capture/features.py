@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memtether.capture.cues import CUES, find_cues
-from memtether.embedding import Embedder, Vectors
+from memtether.inference import Embedder, Vectors
 from memtether.text import fold
 
 BUCKETS = 2**16

@@ -3,11 +3,7 @@
 import re
 from typing import Literal
 
-from memtether.privacy.discretion import off_the_record
-from memtether.privacy.forget_requests import asks_to_forget
 from memtether.text import HAN, content_words, fold
-
-__all__ = ["asks_to_forget", "fit", "is_named", "off_the_record", "restates"]
 
 # A statement says all of a subject, or all but a word for its kind; or only its meaning can tell.
 Fit = Literal["whole", "partly", "by meaning"]

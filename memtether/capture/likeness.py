@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memtether.capture.features import Features
-from memtether.embedding import Vectors
-from memtether.embedding.arrays import load_arrays, save_arrays
 from memtether.errors import Unavailable
+from memtether.inference import Vectors
+from memtether.inference.arrays import load_arrays, save_arrays
 
 STEPS = 256  # a unit vector's components are stored as whole numbers of 1/STEPS
 _CUE_DECAY = 0.25

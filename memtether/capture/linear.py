@@ -7,13 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
+from memtether.assets import ASSETS
 from memtether.capture.features import Features
-from memtether.embedding import Vectors
-from memtether.embedding.arrays import load_arrays
+from memtether.inference import Vectors
+from memtether.inference.arrays import load_arrays
 
 AT_WORK, IN_CHAT, RULE, PERSONAL = range(4)  # the columns of a linear model's scores
 
-_WEIGHTS = Path(__file__).with_name("weights")
+_WEIGHTS = ASSETS / "capture" / "weights"
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from memtether.capture.corrections import Corrections
 from memtether.capture.excerpts import Excerpt
 from memtether.capture.features import featurise, unsealed
 from memtether.capture.linear import PERSONAL, RULE, blend_inputs, dense_inputs, linear_path, load_linear
+from memtether.capture.retraining import find_likeness
 from memtether.capture.setting import setting_of
-from memtether.capture.training import find_likeness
-from memtether.embedding import Embedder, Vectors, load_span_reader
-from memtether.embedding.spans import OUTPUTS, Passage
+from memtether.inference import Embedder, Vectors, load_span_reader
+from memtether.inference.spans import OUTPUTS, Passage
 from memtether.models import MEMORY_TYPES, MemoryType
 
 READ_FROM = -4.0  # the first stage's log-odds for a message's best statement

@@ -8,7 +8,7 @@ import numpy as np
 
 from memtether.capture import frames
 from memtether.capture.excerpts import Excerpt
-from memtether.embedding import Vectors
+from memtether.inference import Vectors
 
 _FRAMES = (
     frames.MATERIAL,

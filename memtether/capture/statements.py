@@ -30,8 +30,8 @@ _OPEN_END = " \t,，;；:：、"
 
 
 @dataclass(slots=True)
-class Statement:
-    """A span of the message, with what its surroundings say about it."""
+class StatementSpan:
+    """Where a statement stands in its message, with what its surroundings say about it."""
 
     start: int
     end: int
@@ -48,7 +48,7 @@ class _Reader:
     def __init__(self, text: str, keywords: tuple[str, ...]) -> None:
         self._text, self._keywords = text, keywords
         self.masked = prose.mask(text)
-        self.statements: list[Statement] = []
+        self.statements: list[StatementSpan] = []
         self._frame: Frame | None = None
         self._trigger: Trigger | None = None
         self._heads_a_list = False
@@ -69,7 +69,7 @@ class _Reader:
             for run in clauses.runs(self.masked, spans):
                 self._add(run)
 
-    def _kept_whole(self, start: int, end: int) -> Statement | None:
+    def _kept_whole(self, start: int, end: int) -> StatementSpan | None:
         """A request to remember, up to the end of the code or list that follows its line."""
         if self._frame in (frames.MATERIAL, frames.MAKE_BELIEVE):
             return None
@@ -80,7 +80,7 @@ class _Reader:
                     return None
                 words = self._text[first + trigger.length : stop]
                 begins = stop - len(words.lstrip(_OPEN_END + ".。!！\r\n"))
-                return Statement(begins, stop, "statement", trigger=trigger, whole=True)
+                return StatementSpan(begins, stop, "statement", trigger=trigger, whole=True)
         return None
 
     def _passages(self, start: int, end: int) -> Iterator[list[prose.Span]]:
@@ -135,7 +135,7 @@ class _Reader:
             and run.mood != "question"
             and (_LEANS_BACK if run.mood == "statement" else _SAYS_HOW).match(words)
         )
-        self.statements.append(Statement(start, start + len(words), run.mood, frame, self._trigger, leans_back))
+        self.statements.append(StatementSpan(start, start + len(words), run.mood, frame, self._trigger, leans_back))
         self._frame = frames.dearest(self._frame, opened)
         if not self._heads_a_list:
             self._trigger = None
@@ -149,7 +149,7 @@ class _Reader:
         return frames.opened_by(self.masked[start:end], is_request=run.mood != "statement", material_shown=shown)
 
 
-def split(text: str, keywords: tuple[str, ...]) -> list[Statement]:
+def split(text: str, keywords: tuple[str, ...]) -> list[StatementSpan]:
     """The statements of a message, in order. Of a very long one, the most promising `MAX_STATEMENTS`."""
     reader = _Reader(text, keywords)
     for span in _worth_reading(reader.masked, keywords):
@@ -180,8 +180,8 @@ def _worth_reading(masked: str, keywords: tuple[str, ...]) -> list[prose.Span]:
     return [*spans[:edge], *islice(marked, MAX_STATEMENTS), *spans[-edge:]]
 
 
-def _most_promising(masked: str, statements: list[Statement]) -> list[Statement]:
-    def promise(statement: Statement) -> tuple[bool, ...]:
+def _most_promising(masked: str, statements: list[StatementSpan]) -> list[StatementSpan]:
+    def promise(statement: StatementSpan) -> tuple[bool, ...]:
         own = frames.is_own(masked[statement.start : statement.end])
         return statement.trigger is not None, statement.mood == "statement", own
 

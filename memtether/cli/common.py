@@ -15,7 +15,7 @@ from memtether.errors import InvalidInput
 
 if TYPE_CHECKING:
     from memtether import Hub
-    from memtether.embedding.slot import Loading
+    from memtether.inference.slot import Loading
 
 Namespace = Annotated[str | None, typer.Option("--namespace", "-n", help="The namespace, if not the default one.")]
 Namespaces = Annotated[list[str] | None, typer.Option("--namespace", "-n", help="A namespace. Repeat it for several.")]

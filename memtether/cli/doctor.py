@@ -12,8 +12,8 @@ import typer
 from memtether.cli.common import AsJson, open_hub, print_json, say
 from memtether.errors import MemTetherError
 from memtether.home import find_home, synced_folder
+from memtether.home.projects import unmatched
 from memtether.text import shorten
-from memtether.workspace import unmatched
 
 if TYPE_CHECKING:
     from memtether import Hub
@@ -48,7 +48,7 @@ def doctor(as_json: AsJson = False) -> None:
 
 
 def _checks(home: Path) -> Iterator[Check]:
-    from memtether.config import ConfigFile
+    from memtether.home.config import ConfigFile
 
     step = "config"
     try:
@@ -79,7 +79,7 @@ def _checks(home: Path) -> Iterator[Check]:
 
 
 def _home(hub: "Hub") -> Findings:
-    from memtether.config import database_path
+    from memtether.home.config import database_path
 
     if synced := synced_folder(database_path(hub.home, hub.settings)):
         yield "home", "warning", f"{synced} is cloud-synced, which damages a live database. Move the home out of it."

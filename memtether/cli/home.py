@@ -84,8 +84,8 @@ def config(
     as_json: AsJson = False,
 ) -> None:
     """List the settings with their meanings, show one, or set one."""
-    from memtether.config import describe_settings
-    from memtether.workspace import unmatched
+    from memtether.home.config import describe_settings
+    from memtether.home.projects import unmatched
 
     with open_hub("off") as hub:
         if key and value is not None:

@@ -19,8 +19,8 @@ from memtether.cli.common import (
     say,
 )
 from memtether.errors import InvalidInput
+from memtether.home.projects import PROJECT_PREFIX, project_namespace
 from memtether.models import MEMORY_TYPES, STANDING_REASONS, Memory
-from memtether.workspace import PROJECT_PREFIX, project_namespace
 
 if TYPE_CHECKING:
     from memtether import Hub

@@ -7,7 +7,7 @@ import typer
 
 from memtether.cli.common import AsJson, Namespaces, open_hub, print_json, print_table, say
 from memtether.errors import InvalidInput
-from memtether.workspace import project_namespace
+from memtether.home.projects import project_namespace
 
 
 def project(

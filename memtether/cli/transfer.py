@@ -16,7 +16,7 @@ from memtether.models import ImportSummary
 from memtether.text import shorten
 
 if TYPE_CHECKING:
-    from memtether.importers import Export, Preview
+    from memtether.formats import Export, Preview
 
 imports = typer.Typer()
 
@@ -32,16 +32,16 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Bring in a chat export, transcripts, notes, a table or a MemTether backup."""
-    from memtether import importers
-    from memtether.config import ConfigFile
+    from memtether import formats
     from memtether.home import find_home
+    from memtether.home.config import ConfigFile
 
     settings = ConfigFile(find_home()).settings
     zone, excluded = settings.zone, settings.privacy.excluded_folders
-    source = importers.open_export(path, day_first=day_first, encoding=encoding, zone=zone, excluded_folders=excluded)
+    source = formats.open_export(path, day_first=day_first, encoding=encoding, zone=zone, excluded_folders=excluded)
     if preview:
         with _progress_bar("Reading") as advance:
-            found = importers.preview(source, advance, excluded_folders=excluded)
+            found = formats.preview(source, advance, excluded_folders=excluded)
         return print_json(found) if as_json else _show_preview(found, zone)
     try:
         with open_hub() as hub, _progress_bar("Importing") as advance:

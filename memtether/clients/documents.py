@@ -16,8 +16,8 @@ from ruamel.yaml.error import YAMLError
 
 from memtether.clients import jsonc
 from memtether.clients.jsonc import Keys
-from memtether.config import edit_yaml
 from memtether.errors import InvalidInput
+from memtether.home.config import edit_yaml
 
 _BOM = "\ufeff"
 

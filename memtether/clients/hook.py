@@ -18,7 +18,7 @@ TYPE_CHECKING = False  # `typing` is slow to import
 if TYPE_CHECKING:
     from typing import Any
 
-    from memtether.spool import Entry
+    from memtether.home.spool import Entry
 
 USAGE = "Usage: memtether hook start|prompt|reply|compact --client ID [--home FOLDER], with the event's JSON on stdin."
 LOG_FILE = "logs/hooks.log"
@@ -79,9 +79,9 @@ def _run(event: str, client: str, home: Path) -> None:
 
 
 def _spooled(home: Path, call: "dict[str, Any]") -> "Entry | None":
-    from memtether.authorship import human_text, scheduled_prompt
     from memtether.clients.safekeeping import keep_safe
     from memtether.privacy.abridging import abridged
+    from memtether.privacy.authorship import human_text, scheduled_prompt
 
     call["scheduled"] = scheduled_prompt(call["text"])
     call["text"] = abridged(human_text(call["text"]))

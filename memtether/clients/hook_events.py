@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from memtether.home.projects import is_excluded, project_namespace
 from memtether.hub import Hub
 from memtether.models import Memory
 from memtether.text import HAN, shorten
-from memtether.workspace import is_excluded, project_namespace
 
 _NEW_CONTEXT = ("compact", "clear")  # session starts after which the model no longer has what it was given
 _DROPPED_OPENINGS = {("gemini-cli", "clear"), ("gemini-cli", "resume")}  # the client throws their block away

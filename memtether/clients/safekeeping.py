@@ -10,11 +10,10 @@ from types import SimpleNamespace
 
 import yaml
 
-from memtether import spool
-from memtether.authorship import human_text
-from memtether.home import CONFIG_FILE, KEY_FILE
+from memtether.home import CONFIG_FILE, KEY_FILE, spool
+from memtether.home.projects import is_excluded
 from memtether.privacy import storable
-from memtether.workspace import is_excluded
+from memtether.privacy.authorship import human_text
 
 TYPE_CHECKING = False  # `typing` is slow to import
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ import json
 from contextlib import closing
 from pathlib import Path
 
-from memtether.discovery import Challenge, Service, find_services, pinned
 from memtether.errors import Unavailable
+from memtether.home.discovery import Challenge, Service, find_services, pinned
 
 TYPE_CHECKING = False  # `typing` is slow to import
 if TYPE_CHECKING:

@@ -7,13 +7,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from pathlib import Path
 
+from memtether.assets import ASSETS
 from memtether.conflicts.lexicon import TABLES, Entry, look_up, stem
 from memtether.conflicts.notation import QUANTITY, standardised
 from memtether.text import HAN, words
 
-_WORDS = tomllib.loads(Path(__file__).with_name("sameness.toml").read_text("utf-8"))
+_WORDS = tomllib.loads((ASSETS / "conflicts" / "sameness.toml").read_text("utf-8"))
 _LONGEST_PHRASE = 4
 PREPOSITIONS = frozenset({"at", "to", "for", "with", "as", "of"})
 _OWNERS = {"my": "I", "our": "we", "your": "you"}

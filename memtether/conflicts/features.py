@@ -10,7 +10,7 @@ import numpy as np
 
 from memtether.conflicts.lexicon import CUES, TABLES
 from memtether.conflicts.reading import Reading, Term
-from memtether.embedding import Vectors
+from memtether.inference import Vectors
 
 WordVectors = Callable[[Sequence[str]], Vectors]
 

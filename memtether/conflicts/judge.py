@@ -17,7 +17,7 @@ from memtether.conflicts.meaning import SHIPPED, Meaning
 from memtether.conflicts.network import Network
 from memtether.conflicts.notation import in_one_notation
 from memtether.conflicts.reading import MAX_CHARS, read
-from memtether.embedding import Embedder, PairReader, Vectors, load_pair_reader
+from memtether.inference import Embedder, PairReader, Vectors, load_pair_reader
 from memtether.models import MemoryType
 
 _WORTH_READING = 0.03  # a pair that is less likely than this to be related does not reach the pair reader

@@ -6,14 +6,14 @@ import tomllib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import snowballstemmer
 
+from memtether.assets import ASSETS
 from memtether.text import HAN
 
 LONGEST_PHRASE = 3  # in words
-TABLES: dict[str, dict[str, str]] = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text("utf-8"))
+TABLES: dict[str, dict[str, str]] = tomllib.loads((ASSETS / "conflicts" / "lexicon.toml").read_text("utf-8"))
 CUES = tuple(TABLES["cues"])
 
 

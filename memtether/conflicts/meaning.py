@@ -8,13 +8,13 @@ from typing import Self
 
 import numpy as np
 
+from memtether.assets import ASSETS
 from memtether.conflicts.lexicon import TABLES
-from memtether.conflicts.pairs import load_groups
-from memtether.embedding import Embedder, Vectors
-from memtether.embedding.arrays import load_arrays, save_arrays
+from memtether.inference import Embedder, Vectors
+from memtether.inference.arrays import load_arrays, save_arrays
 from memtether.text import HAN
 
-SHIPPED = Path(__file__).with_name("weights")
+SHIPPED = ASSETS / "conflicts" / "weights"
 _PROBES = 80
 
 
@@ -59,7 +59,8 @@ def measure_scales(embedder: Embedder, folder: Path) -> None:
     """Embed a few hundred short texts, which is all that a new embedder needs."""
     aliases = " ".join([*TABLES["synonyms"].values(), *TABLES["values"].values()]).split()
     words = Scale.measure(embedder, *_translations([group.replace("_", " ").split("/") for group in aliases]))
-    sentences = Scale.measure(embedder, *_translations([group.same for group in load_groups()]))
+    lines = (ASSETS / "conflicts" / "translations.tsv").read_text("utf-8").splitlines()
+    sentences = Scale.measure(embedder, *zip(*(line.split("\t") for line in lines), strict=True))
     arrays = {"word_centres": words.centres, "word_synonymous": words.synonymous}
     arrays |= {"sentence_centres": sentences.centres, "sentence_synonymous": sentences.synonymous}
     save_arrays(folder / scales_file(embedder), arrays)

@@ -6,8 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from memtether.embedding import Vectors
-from memtether.embedding.arrays import load_arrays, save_arrays
+from memtether.inference import Vectors
+from memtether.inference.arrays import load_arrays, save_arrays
+
+RELATIONS = ("coexists", "same", "replaces")
 
 
 @dataclass(frozen=True, slots=True)

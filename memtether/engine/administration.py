@@ -5,9 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from memtether import spool
 from memtether.clock import DAY, from_micros
-from memtether.config import ConfigFile, database_path, describe_settings
 from memtether.engine import checks
 from memtether.engine.call import Call
 from memtether.engine.forgetting import Forgetter
@@ -17,7 +15,8 @@ from memtether.engine.ledger import Ledger, Writer
 from memtether.engine.problems import Problems
 from memtether.engine.traces import Traces
 from memtether.errors import InvalidInput, NotFound, StorageError
-from memtether.home import KEY_FILE
+from memtether.home import KEY_FILE, spool
+from memtether.home.config import ConfigFile, database_path, describe_settings
 from memtether.models import Health
 from memtether.privacy import Guard
 from memtether.store import Connection, Database, backend, erasure_log, logs, meta, queue, upkeep

@@ -6,9 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memtether.clock import Clock
-from memtether.config import ConfigFile, database_path
-from memtether.embedding import Embedder
-from memtether.embedding.slot import Loading, ModelSlot
 from memtether.engine.administration import Administration
 from memtether.engine.blocks import Blocks
 from memtether.engine.call import Call
@@ -36,7 +33,10 @@ from memtether.engine.tokens import Tokens
 from memtether.engine.transfer import Transfer
 from memtether.engine.worker import Worker
 from memtether.home import KEY_FILE, synced_folder
-from memtether.recall.index import Index
+from memtether.home.config import ConfigFile, database_path
+from memtether.index.scans import Index
+from memtether.inference import Embedder
+from memtether.inference.slot import Loading, ModelSlot
 from memtether.store import Database
 from memtether.store.scope import Scope
 

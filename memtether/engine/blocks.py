@@ -11,16 +11,16 @@ from memtether.engine.journal import Trace
 from memtether.engine.judgement import Judgement
 from memtether.engine.retrieval import CANDIDATES, Found, Retrieval, candidate_of, hits_of
 from memtether.engine.twins import repeats, without_twins
+from memtether.home.projects import PROJECT_PREFIX
 from memtether.models import Context, Standing
 from memtether.recall import block
 from memtether.recall.matching import Match
 from memtether.recall.query import Query, asks_to_carry_on
-from memtether.recall.ranking import Candidate, rank
+from memtether.recall.ranking import Signals, rank
 from memtether.recall.selection import select, standing_budget, token_budget
 from memtether.store import Connection, Database, conflicts, memories, messages
 from memtether.store.records import ConflictRecord, MemoryRecord
 from memtether.text import count_tokens, shorten
-from memtether.workspace import PROJECT_PREFIX
 
 _STANDING = 200  # far more than any budget holds
 _ASKED_AGAIN_AFTER = 7 * DAY
@@ -135,7 +135,7 @@ def _line(call: Call, pool: _Pool, row: MemoryRecord, matched: Match) -> str:
     return block.line(row.type, call.time(row.valid_from), text, disputes)
 
 
-def _candidate(call: Call, pool: _Pool, position: Position, id: str, line: str) -> Candidate:
+def _candidate(call: Call, pool: _Pool, position: Position, id: str, line: str) -> Signals:
     row, matched = pool.found[id]
     candidate = candidate_of(row, matched, call.now, line=line)
     is_known = id in pool.own or (id, row.version) in position.given

@@ -9,22 +9,22 @@ import numpy as np
 
 from memtether import reasons
 from memtether.conflicts import Statement, Verdict, in_company
-from memtether.embedding import Vectors
 from memtether.engine.call import Call
 from memtether.engine.drafts import Draft, may_meet
 from memtether.engine.judgement import Judgement
 from memtether.engine.ledger import Writer
 from memtether.engine.settlement import Settled
 from memtether.engine.suggestions import settle
+from memtether.index.scans import Index
+from memtether.inference import Vectors
 from memtether.models import UNBELIEVED
 from memtether.recall import channels
-from memtether.recall.index import Index
 from memtether.recall.query import phrases_of
 from memtether.store import Database, documents, memories
 from memtether.text import words
 
 if TYPE_CHECKING:
-    from memtether.llm import Llm
+    from memtether.engine.llm import Llm
 
 log = logging.getLogger(__name__)
 

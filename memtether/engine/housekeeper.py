@@ -6,8 +6,6 @@ import time
 from dataclasses import dataclass
 
 from memtether.clock import DAY
-from memtether.config import ConfigFile
-from memtether.embedding import Embedder
 from memtether.engine.caller import HOUSEKEEPER
 from memtether.engine.digests import Digests
 from memtether.engine.judgement import Judgement
@@ -18,8 +16,10 @@ from memtether.engine.projections import Projections
 from memtether.engine.sealing import reseal_all
 from memtether.engine.traces import clean_own_backups
 from memtether.engine.worker import Worker
+from memtether.home.config import ConfigFile
+from memtether.index.scans import Index
+from memtether.inference import Embedder
 from memtether.models import MEMORY_TYPES
-from memtether.recall.index import Index
 from memtether.settings import Settings, duration_micros
 from memtether.store import Busy, Database, backend, documents, meta, upkeep
 

@@ -11,7 +11,6 @@ from zoneinfo import ZoneInfo
 from memtether import limits
 from memtether.capture import statements_to_score
 from memtether.clock import to_micros
-from memtether.embedding.slot import embedded_ahead
 from memtether.engine import checks, standing
 from memtether.engine.call import Call
 from memtether.engine.comparison import Comparison
@@ -22,9 +21,10 @@ from memtether.engine.judgement import Judgement
 from memtether.engine.ledger import Ledger
 from memtether.engine.settlement import Settled
 from memtether.errors import InvalidInput
-from memtether.importers.discretion import without_answers_to_secrets, without_forgotten
-from memtether.importers.folders import Place, placer
-from memtether.importers.typed import as_typed
+from memtether.formats.discretion import without_answers_to_secrets, without_forgotten
+from memtether.formats.folders import Place, placer
+from memtether.formats.typed import as_typed
+from memtether.inference.slot import embedded_ahead
 from memtether.models import USER_ID, ImportedMemory, ImportedMessage, ImportRecord, ImportSummary, Skipped
 from memtether.privacy import WITHHELD, redact, storable
 from memtether.store import Database, erasure, messages, meta, queue, registry

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from memtether import limits, reasons
 from memtether.capture import Candidate, grade
 from memtether.clock import SECOND, to_micros
-from memtether.embedding import Vectors
 from memtether.engine import standing
 from memtether.engine.call import Call
 from memtether.engine.caller import Caller
@@ -22,6 +21,8 @@ from memtether.engine.problems import cause_of, debug
 from memtether.engine.settlement import Settled
 from memtether.engine.worker import Worker
 from memtether.errors import MemTetherError
+from memtether.home.projects import PROJECT_PREFIX
+from memtether.inference import Vectors
 from memtether.privacy.discretion import off_the_record
 from memtether.store import (
     Busy,
@@ -37,10 +38,9 @@ from memtether.store import (
     registry,
 )
 from memtether.store.records import CaptureRecord, MessageRecord, QueueRecord
-from memtether.workspace import PROJECT_PREFIX
 
 if TYPE_CHECKING:
-    from memtether.llm import Llm
+    from memtether.engine.llm import Llm
 
 log = logging.getLogger(__name__)
 

@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memtether.capture import Candidate, Example, Extractor, Traits, Utterance
-from memtether.config import ConfigFile
 from memtether.conflicts import Judge, Statement, Verdict, checked
-from memtether.embedding import Embedder
-from memtether.embedding.slot import ModelSlot
 from memtether.engine.call import Call
 from memtether.engine.problems import Problems
 from memtether.errors import Unavailable
+from memtether.home.config import ConfigFile
+from memtether.inference import Embedder
+from memtether.inference.slot import ModelSlot
 from memtether.store import Database, logs
 from memtether.store.records import MessageRecord
 
 if TYPE_CHECKING:
-    from memtether.llm import Llm
+    from memtether.engine.llm import Llm
 
 Pairs = Sequence[tuple[Statement, Statement]]
 
@@ -64,7 +64,7 @@ class Judgement:
         settings = self._config.settings.llm
         if not settings.base_url:
             return None
-        from memtether.llm import Llm
+        from memtether.engine.llm import Llm
 
         return Llm(settings)
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 from memtether import limits
-from memtether.authorship import human_text
 from memtether.clock import DAY
 from memtether.engine import checks
 from memtether.engine.call import Call
@@ -19,6 +18,7 @@ from memtether.engine.traces import Traces
 from memtether.models import UNBELIEVED, Memory
 from memtether.privacy import WITHHELD
 from memtether.privacy.answers import asks_for_secret, redact_answer
+from memtether.privacy.authorship import human_text
 from memtether.privacy.discretion import off_the_record
 from memtether.privacy.forget_requests import Request, read_request
 from memtether.store import Connection, Database, forgetting, memories, messages

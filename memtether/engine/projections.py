@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from memtether import projection
 from memtether.engine import checks
 from memtether.engine.call import Call, Namespaces
 from memtether.engine.caller import HOUSEKEEPER, Caller
 from memtether.engine.problems import Problems
 from memtether.errors import NotFound
+from memtether.formats import projection
 from memtether.models import Memory, Projection
 from memtether.recall import block
 from memtether.store import Database, memories, registry

@@ -11,12 +11,13 @@ import numpy as np
 
 from memtether.clock import DAY
 from memtether.dates import named_period
-from memtether.embedding import Vectors, load_reranker
 from memtether.engine import checks
 from memtether.engine.call import AsOf, Call
 from memtether.engine.journal import Trace
 from memtether.engine.judgement import Judgement
 from memtether.engine.problems import Problems
+from memtether.index.scans import Index, Scan
+from memtether.inference import Vectors, load_reranker
 from memtether.models import Evidence, Hit, MessageHit
 from memtether.privacy.discretion import off_the_record
 from memtether.privacy.forget_requests import read_request
@@ -24,10 +25,9 @@ from memtether.recall.associations import find_associations
 from memtether.recall.background import background_of
 from memtether.recall.channels import Mask, top
 from memtether.recall.conversations import rank_messages
-from memtether.recall.index import Index, Scan
 from memtether.recall.matching import Match, match
 from memtether.recall.query import Query, asks_to_carry_on, clipped, in_first_person, phrases_of
-from memtether.recall.ranking import Candidate, HeldBack, Ranked, rank
+from memtether.recall.ranking import HeldBack, Ranked, Signals, rank
 from memtether.recall.summary import extract_summary
 from memtether.store import Connection, Database, documents, memories, messages
 from memtether.store.documents import Corpus
@@ -192,10 +192,10 @@ class Retrieval:
         return scan, allowed
 
 
-def candidate_of(row: MemoryRecord, matched: Match, now: int, *, of_past: bool = False, line: str = "") -> Candidate:
+def candidate_of(row: MemoryRecord, matched: Match, now: int, *, of_past: bool = False, line: str = "") -> Signals:
     """A search `of_past` times ignores a dispute of today."""
     challenged: HeldBack = "challenged" if row.challenged and not of_past else ""
-    return Candidate(
+    return Signals(
         row.id,
         row.type,
         *matched[:-1],

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from memtether import limits, reasons
-from memtether.authorship import human_text
 from memtether.capture import Candidate, grade, retrain
 from memtether.capture.candidates import vetoed
 from memtether.engine import checks, revisions, standing, suggestions
@@ -18,6 +17,7 @@ from memtether.engine.judgement import Judgement
 from memtether.engine.ledger import Ledger
 from memtether.errors import Forbidden, InvalidInput, NotFound, StaleVersion, Unavailable
 from memtether.models import UNBELIEVED, Doubt, Memory
+from memtether.privacy.authorship import human_text
 from memtether.recall.associations import find_associations, learn_associations
 from memtether.store import Connection, Database, logs, memories, messages, versions
 from memtether.store.records import CaptureRecord, MemoryRecord, MessageRecord

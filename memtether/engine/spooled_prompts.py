@@ -5,15 +5,15 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from memtether import spool
 from memtether.engine.call import Call
 from memtether.engine.caller import Caller
 from memtether.engine.digests import Digests
 from memtether.engine.ledger import Ledger
 from memtether.engine.live_messages import LiveMessages
 from memtether.errors import InvalidInput, StorageError
+from memtether.home import spool
+from memtether.home.projects import is_excluded, project_namespace
 from memtether.store import Busy, Database, registry, turns
-from memtether.workspace import is_excluded, project_namespace
 
 
 class Prompt(BaseModel):

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memtether import limits
-from memtether.config import new_token
 from memtether.engine import checks
 from memtether.engine.call import Call
 from memtether.engine.caller import EVERY_PROJECT, Caller
 from memtether.engine.ledger import Ledger
 from memtether.errors import InvalidInput, NotFound, Unauthorized
+from memtether.home.config import new_token
 from memtether.models import Token
 from memtether.store import Database, registry
 from memtether.store.records import TokenRecord

@@ -8,17 +8,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TextIO, get_args
 
-from memtether import exporters
 from memtether.engine.call import Call
 from memtether.engine.housekeeper import Housekeeper
 from memtether.engine.importer import Importer
 from memtether.engine.journal import Journal
 from memtether.engine.problems import Problems
 from memtether.errors import InvalidInput, StorageError
-from memtether.exporters import EXPORT_FORMATS
+from memtether.formats import Export, Progress, exporters, open_export, preview
+from memtether.formats.backup import dump_lines
+from memtether.formats.exporters import EXPORT_FORMATS
 from memtether.home import CONFIG_FILE, KEY_FILE
-from memtether.importers import Export, Progress, open_export, preview
-from memtether.importers.backup import dump_lines
 from memtether.models import UNBELIEVED, USER_ID, Import, ImportedMemory, ImportRecord, ImportSummary, Memory, Status
 from memtether.store import Database, backend, memories, meta, registry
 

@@ -12,14 +12,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from memtether.embedding import Embedder, Vectors
-from memtether.embedding.arrays import load_arrays, save_arrays
+from memtether.assets import ASSETS
 from memtether.errors import Unavailable
-from memtether.recall.shard import dots, quantise
+from memtether.index.shard import dots, quantise
+from memtether.inference import Embedder, Vectors
+from memtether.inference.arrays import load_arrays, save_arrays
 from memtether.text import HAN, count_tokens
 
-SHIPPED = Path(__file__).with_name("weights")
-_EXAMPLES = Path(__file__).with_name("examples")
+SHIPPED = ASSETS / "recall" / "weights"
+_EXAMPLES = ASSETS / "recall" / "examples"
 _SHARPNESS, _RIDGE, _STRENGTH = 5, 0.5, 3
 _USUAL_TOKENS = 60  # a longer text is unlike the examples, and names its own subjects
 

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from memtether.embedding import Embedder, Vectors
+from memtether.assets import ASSETS
 from memtether.home import write_atomically
+from memtether.inference import Embedder, Vectors
 
-_TEXTS = Path(__file__).with_name("background.txt")  # unrelated statements and requests, in both languages
+_TEXTS = ASSETS / "recall" / "background.txt"  # unrelated statements and requests, in both languages
 _MEASURED: dict[str, "Background"] = {}
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memtether.clock import DAY
-from memtether.embedding import Vectors
-from memtether.recall.index import Scan
+from memtether.index.scans import Scan
+from memtether.inference import Vectors
 from memtether.recall.query import Query
 
 Mask = NDArray[np.bool_]

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from memtether.embedding import Vectors
+from memtether.index.scans import Scan
+from memtether.inference import Vectors
 from memtether.recall import channels
 from memtether.recall.channels import Mask
-from memtether.recall.index import Scan
 from memtether.recall.query import Query
 from memtether.recall.ranking import RRF_K
 from memtether.settings import RecallSettings

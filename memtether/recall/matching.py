@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from memtether.embedding import Vectors
+from memtether.index.scans import Scan
+from memtether.inference import Vectors
 from memtether.recall import channels
 from memtether.recall.channels import Mask
-from memtether.recall.index import Scan
 from memtether.recall.query import Query, has_topic
 from memtether.recall.ranking import sigmoid
 from memtether.settings import RecallSettings
@@ -18,7 +18,7 @@ _SMALL_CROWD, _LARGE_CROWD = 16, 5_000
 
 
 class Match(NamedTuple):
-    """The features of a `Candidate` that depend on the request."""
+    """The features of a `Signals` that depend on the request."""
 
     cosine: float = 0
     semantic: float = 0

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from memtether.embedding import Embedder, Vectors
+from memtether.inference import Embedder, Vectors
 from memtether.recall.background import Background
 from memtether.text import HAN, content_words, search_text, words
 

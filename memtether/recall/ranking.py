@@ -23,7 +23,7 @@ _TYPE_PRIOR: dict[MemoryType, float] = {
 }
 
 
-class Candidate(NamedTuple):
+class Signals(NamedTuple):
     """A memory's raw features for one request. The recall log keeps them as lists, in this order."""
 
     id: str
@@ -49,16 +49,16 @@ class Candidate(NamedTuple):
 class Ranked(NamedTuple):
     """`parts` add up to `score`."""
 
-    candidate: Candidate
+    candidate: Signals
     score: float
     parts: dict[str, float]
 
 
-def read_candidates(logged: str) -> list[Candidate]:
-    return [Candidate(*features) for features in json.loads(logged)]
+def read_candidates(logged: str) -> list[Signals]:
+    return [Signals(*features) for features in json.loads(logged)]
 
 
-def rank(candidates: Sequence[Candidate], settings: RecallSettings) -> list[Ranked]:
+def rank(candidates: Sequence[Signals], settings: RecallSettings) -> list[Ranked]:
     """Best first."""
     if settings.preset == "classic":
         parts = _classic_parts(candidates)
@@ -72,11 +72,11 @@ def sigmoid(value: float) -> float:
     return 0.5 + 0.5 * math.tanh(value / 2)
 
 
-def _recency(candidate: Candidate) -> float:
+def _recency(candidate: Signals) -> float:
     return float(0.5 ** (candidate.age_days / _HALF_LIFE_DAYS))
 
 
-def _default_parts(candidate: Candidate, weights: RankingWeights) -> dict[str, float]:
+def _default_parts(candidate: Signals, weights: RankingWeights) -> dict[str, float]:
     """Relevance is in standard deviations and the rest is a fraction of one, so it only settles near ties."""
     parts = {
         "semantic": weights.semantic * candidate.semantic,
@@ -94,7 +94,7 @@ def _default_parts(candidate: Candidate, weights: RankingWeights) -> dict[str, f
     return parts
 
 
-def _classic_parts(candidates: Sequence[Candidate]) -> list[dict[str, float]]:
+def _classic_parts(candidates: Sequence[Signals]) -> list[dict[str, float]]:
     """70% reciprocal rank fusion (Cormack et al., 2009), scaled to 0..1, and 30% a sigmoid of z-scored factors."""
     weighted = [
         (0.45, [each.cosine for each in candidates]),

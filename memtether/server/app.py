@@ -5,7 +5,7 @@ from fastapi.routing import APIRoute
 from fastapi_swagger import patch_fastapi
 
 import memtether
-from memtether.config import new_token
+from memtether.home.config import new_token
 from memtether.hub import Hub
 from memtether.server import health, hook_routes, proxy, rest
 from memtether.server.body_limits import PROXY, REST, BodyLimits

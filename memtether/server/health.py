@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fastapi import APIRouter, Request, Response
 
-from memtether.discovery import CHALLENGE_HEADER, PROOF_HEADER, proof
+from memtether.home.discovery import CHALLENGE_HEADER, PROOF_HEADER, proof
 from memtether.hub import Hub
 from memtether.models import Health
 

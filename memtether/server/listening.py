@@ -13,8 +13,8 @@ from pathlib import Path
 
 import uvicorn
 
-from memtether.discovery import announced
 from memtether.errors import ConfigError, Unavailable
+from memtether.home.discovery import announced
 from memtether.hub import Hub
 from memtether.server.app import create_app
 from memtether.server.logs import start_logging

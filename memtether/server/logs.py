@@ -5,9 +5,9 @@ import re
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from memtether.config import TOKEN_PREFIX
 from memtether.errors import StorageError
 from memtether.home import LOG_FILE
+from memtether.home.config import TOKEN_PREFIX
 
 _FILE_BYTES, _OLD_FILES = 2 * 2**20, 3
 

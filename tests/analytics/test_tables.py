@@ -174,7 +174,7 @@ def test_what_was_dismissed_is_listed_only_when_asked_for(hub, view):
     assert history.then_and_now(view, view.now, view.now).empty
 
 
-@pytest.mark.parametrize("table", ["recall_log", "conflict_log", "conflicts"])
+@pytest.mark.parametrize("table", ["recall_log", "capture_log", "conflict_log", "conflicts"])
 def test_every_reason_that_the_engine_stored_has_chinese(demo_view, table):
     stored = demo_view.audit.sql(f"SELECT DISTINCT reason FROM {table}")["reason"].tolist()
     assert stored

@@ -8,7 +8,7 @@ import pytest
 from memtether.capture import Example, retrain
 from memtether.capture.candidates import LABELS
 from memtether.capture.linear import linear_path
-from memtether.capture.training import SHIPPED, load_examples, weights_name
+from memtether.capture.retraining import SHIPPED, load_examples, weights_name
 from memtether.errors import Unavailable
 from memtether.settings import DEFAULT_MODEL
 from memtether.text import words
@@ -31,7 +31,7 @@ class BagOfWords:
 def test_the_shipped_weights_are_current():
     expected = {weights_name(None), weights_name(DEFAULT_MODEL)}
     expected |= {linear_path(None).name, linear_path(DEFAULT_MODEL).name}
-    assert {path.name for path in SHIPPED.iterdir()} == expected, "Run python -m memtether.capture"
+    assert {path.name for path in SHIPPED.iterdir()} == expected, "Run python -m training.capture"
 
 
 def test_examples_are_labelled_and_hold_no_benchmark_message():

@@ -3,7 +3,7 @@
 import pytest
 
 from memtether.capture import Utterance
-from memtether.embedding.spans import Passage, lay_out
+from memtether.inference.spans import Passage, lay_out
 from memtether.settings import ExtractionSettings
 
 SETTINGS = pytest.mark.parametrize("at_work", [False, True], ids=["chat", "work"])

@@ -13,7 +13,7 @@ import memtether
 from memtether import Hub
 from memtether.cli import doctor
 from memtether.cli.app import app, run
-from memtether.workspace import project_namespace
+from memtether.home.projects import project_namespace
 
 
 @pytest.fixture

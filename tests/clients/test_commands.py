@@ -10,7 +10,7 @@ from memtether.cli.app import app
 from memtether.clients import places
 from memtether.clients.ollama import ollama_url
 from memtether.errors import Unavailable
-from memtether.workspace import project_namespace
+from memtether.home.projects import project_namespace
 
 
 def run(*arguments):
@@ -131,7 +131,7 @@ def test_doctor_says_how_to_mend_each_fault(keyword_hub, installed, clock, monke
     keyword_hub.turn("We deploy on Tuesdays", key="1", conversation="c")
     run("connect", "cursor", "--yes")
     keyword_hub.revoke_token("cursor")
-    monkeypatch.setattr("memtether.embedding.slot.load_embedder", offline)
+    monkeypatch.setattr("memtether.inference.slot.load_embedder", offline)
     keyword_hub.configure({"embedding.model": "absent"})
     found = findings()
     assert {found[name][0] for name in ("cursor", "model", "capture")} == {"failed"}

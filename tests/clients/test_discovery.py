@@ -1,7 +1,7 @@
 import json
 
 from memtether.clients.service_link import ask_service
-from memtether.discovery import SERVICE_FILE, announced
+from memtether.home.discovery import SERVICE_FILE, announced
 from memtether.server.mcp.forwarding import ToolCall, forward
 
 

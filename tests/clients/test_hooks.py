@@ -12,14 +12,14 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from memtether import spool
 from memtether.clients import hook
 from memtether.clients.connections import connect
 from memtether.clients.documents import Document
 from memtether.clients.table import find_client
-from memtether.discovery import CHALLENGE_HEADER, PROOF_HEADER, announced, proof
+from memtether.home import spool
+from memtether.home.discovery import CHALLENGE_HEADER, PROOF_HEADER, announced, proof
+from memtether.home.projects import project_namespace
 from memtether.settings import Settings
-from memtether.workspace import project_namespace
 
 STANDING = "Never push to main without a review"
 TOPICAL = "Backups run at 02:00"

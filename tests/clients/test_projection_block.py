@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from memtether.errors import InvalidInput
-from memtether.projection import BEGIN, END, remove_block, write_block
+from memtether.formats.projection import BEGIN, END, remove_block, write_block
 from memtether.text import count_tokens
 
 

@@ -17,8 +17,8 @@ from memtether.clients.documents import Document
 from memtether.clients.hook import LOG_FILE
 from memtether.clients.places import launcher
 from memtether.clients.table import find_client
-from memtether.discovery import find_service
-from memtether.workspace import project_namespace
+from memtether.home.discovery import find_service
+from memtether.home.projects import project_namespace
 
 CLAUDE, CURSOR = find_client("claude-code"), find_client("cursor")
 

@@ -1,7 +1,7 @@
 import pytest
 
 from memtether.errors import InvalidInput
-from memtether.workspace import is_excluded, project_namespace, unmatched
+from memtether.home.projects import is_excluded, project_namespace, unmatched
 
 
 @pytest.fixture

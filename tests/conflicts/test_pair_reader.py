@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from memtether.conflicts import Judge, Statement
-from memtether.conflicts.pairs import RELATIONS
-from memtether.conflicts.sampling import Example, draw
-from memtether.embedding import PairReader, load_pair_reader
-from memtether.embedding.pairs import pair_inputs
+from memtether.conflicts.network import RELATIONS
+from memtether.inference import PairReader, load_pair_reader
+from memtether.inference.pairs import pair_inputs
+from training.conflicts.sampling import Example, draw
 
 PAIRS = {
     ("I live in Lisbon", "I moved to Porto"): "replaces",

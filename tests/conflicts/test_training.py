@@ -1,8 +1,8 @@
 from memtether.conflicts import training
 from memtether.conflicts.meaning import SHIPPED
 from memtether.conflicts.network import Network
-from memtether.conflicts.pairs import load_groups
-from memtether.conflicts.sampling import Example
+from training.conflicts.pairs import load_groups
+from training.conflicts.sampling import Example
 
 
 def test_retraining_writes_networks_shaped_like_the_shipped_ones(embedder, tmp_path, monkeypatch):

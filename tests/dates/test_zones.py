@@ -3,8 +3,8 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from memtether.clock import from_micros, to_micros
-from memtether.config import ConfigFile, parse_settings
 from memtether.errors import ConfigError
+from memtether.home.config import ConfigFile, parse_settings
 from memtether.sdk import MemoryClient
 from memtether.server.mcp.wording import version_line
 from memtether.settings import Settings

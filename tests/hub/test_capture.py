@@ -5,8 +5,8 @@ import pytest
 
 from memtether import Hub
 from memtether.capture import Extractor
+from memtether.engine.llm import Llm
 from memtether.errors import Forbidden, NotFound
-from memtether.llm import Llm
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 import pytest
 
 from memtether import Hub
+from memtether.home.projects import project_namespace
 from memtether.models import ImportedMemory, ImportedMessage
-from memtether.workspace import project_namespace
 
 MARCH, MAY = datetime(2026, 3, 1, tzinfo=UTC), datetime(2026, 5, 1, tzinfo=UTC)
 FILLER = [ImportedMemory(f"shelf {number} is full", "fact") for number in range(130)]

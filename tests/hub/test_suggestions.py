@@ -7,8 +7,8 @@ import pytest
 
 from memtether import Hub
 from memtether.capture import Extractor
-from memtether.embedding import slot as model_slot
 from memtether.errors import Forbidden, InvalidInput, NotFound, Unavailable
+from memtether.inference import slot as model_slot
 
 QUEUE, OTHER_QUEUE, OFFICE = "The job queue is Redis", "The job queue is Kafka", "The main office is Leeds"
 

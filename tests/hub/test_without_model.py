@@ -6,8 +6,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from memtether import Hub
-from memtether.embedding import slot as model_slot
 from memtether.errors import Unavailable
+from memtether.inference import slot as model_slot
 
 
 class Rotated:

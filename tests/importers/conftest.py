@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from memtether.importers import open_export
+from memtether.formats import open_export
 from memtether.models import ImportedMemory, ImportedMessage
 
 

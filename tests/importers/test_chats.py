@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memtether.importers import open_export, preview, reasons
+from memtether.formats import open_export, preview, reasons
 from memtether.models import ImportedMessage
 
 BRANCHED = [

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memtether.errors import InvalidInput
-from memtether.importers.cells import as_cell, from_cell, join_tags, split_tags
+from memtether.formats.cells import as_cell, from_cell, join_tags, split_tags
 from memtether.models import ImportedMemory
 
 

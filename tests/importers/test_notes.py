@@ -1,8 +1,8 @@
 import pytest
 
-from memtether.importers import open_export, preview
-from memtether.projection import BEGIN, END
-from memtether.workspace import project_namespace
+from memtether.formats import open_export, preview
+from memtether.formats.projection import BEGIN, END
+from memtether.home.projects import project_namespace
 
 
 @pytest.fixture

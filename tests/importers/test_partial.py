@@ -6,7 +6,7 @@ import pytest
 
 from memtether import limits
 from memtether.errors import InvalidInput, TooLarge
-from memtether.importers import open_export, preview
+from memtether.formats import open_export, preview
 
 
 def zipped(files):

@@ -4,7 +4,7 @@ import pytest
 
 from memtether import limits
 from memtether.errors import InvalidInput
-from memtether.importers import plain_message
+from memtether.formats import plain_message
 from memtether.models import ImportedMessage, Skipped
 
 MORNING = datetime(2026, 1, 25, 2, tzinfo=UTC)

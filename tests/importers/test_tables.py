@@ -6,7 +6,7 @@ import pytest
 
 from memtether import limits
 from memtether.errors import InvalidInput, TooLarge
-from memtether.importers import Ambiguous, open_export, preview
+from memtether.formats import Ambiguous, open_export, preview
 from memtether.models import ImportedMemory
 
 

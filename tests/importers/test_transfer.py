@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from memtether import Hub
 from memtether.errors import Forbidden, InvalidInput, StorageError
-from memtether.exporters import CSV_COLUMNS
+from memtether.formats.exporters import CSV_COLUMNS
 
 
 @pytest.fixture

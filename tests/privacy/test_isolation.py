@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from memtether.embedding import loading
 from memtether.errors import Unavailable
+from memtether.inference import loading
 from memtether.settings import DEFAULT_MODEL
 
 # Every Python process loads this first, children too. It notes and refuses each step towards another machine.
@@ -93,7 +93,7 @@ def test_the_main_commands_touch_only_the_home(tmp_path, repository, environment
 
 def test_the_libraries_are_told_not_to_report_before_they_load(environment):
     check = """
-import os, sys, memtether.embedding
+import os, sys, memtether.inference
 assert not {"onnxruntime", "huggingface_hub"} & set(sys.modules)
 from huggingface_hub import constants
 print(constants.HF_HUB_DISABLE_TELEMETRY, os.environ["ORT_DISABLE_TELEMETRY"])"""

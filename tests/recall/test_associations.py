@@ -8,7 +8,7 @@ from memtether.settings import DEFAULT_MODEL
 
 
 def test_the_shipped_weights_are_those_of_the_present_examples():
-    assert [path.name for path in SHIPPED.iterdir()] == [weights_name(DEFAULT_MODEL)], "run python -m memtether.recall"
+    assert [path.name for path in SHIPPED.iterdir()] == [weights_name(DEFAULT_MODEL)], "run training.associations"
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from memtether.embedding.loading import export_folder
-from memtether.embedding.tokenising import open_tokeniser
+from memtether.inference.loading import export_folder
+from memtether.inference.tokenising import open_tokeniser
 from memtether.settings import DEFAULT_MODEL
 
 

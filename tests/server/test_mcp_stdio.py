@@ -12,10 +12,10 @@ from mcp import StdioServerParameters
 from mcp.types import ListRootsResult, Root
 
 from memtether import Hub
-from memtether.discovery import announced
 from memtether.errors import Forbidden, Unauthorized
+from memtether.home.discovery import announced
+from memtether.home.projects import project_namespace
 from memtether.server.mcp.forwarding import ToolCall, forward
-from memtether.workspace import project_namespace
 
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "a-client", "version": "1"}}
 CONNECTIONS = int(os.environ.get("MEMTETHER_MCP_CONNECTIONS", "2"))

@@ -5,8 +5,8 @@ import pytest
 from mcp.types import Implementation, ListRootsResult, Root
 
 from memtether.errors import Forbidden, InvalidInput
+from memtether.home.projects import project_namespace
 from memtether.server.mcp.forwarding import ToolCall
-from memtether.workspace import project_namespace
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ def test_no_request_gets_a_500_or_an_answer_outside_the_spec(keyword_hub, serve,
     def no_500(context, response, case):
         assert response.status_code != 500, response.text
 
-    monkeypatch.setattr("memtether.embedding.loading.prepare", no_download)
+    monkeypatch.setattr("memtether.inference.loading.prepare", no_download)
     memory = keyword_hub.remember("My editor is Vim")
     keyword_hub.as_client("a-model").correct(memory.id, "My editor is Zed")
     known_ids = {"memories": memory.id, "conflicts": keyword_hub.conflicts()[0].id}

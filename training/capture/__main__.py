@@ -15,10 +15,11 @@ import numpy as np
 from sklearn.metrics import average_precision_score, precision_recall_curve
 
 from memtether.capture.linear import AT_WORK, linear_path
-from memtether.embedding import Vectors, load_embedder
-from memtether.embedding.adapters import adapter_path
-from memtether.embedding.arrays import save_arrays
-from memtether.embedding.spans import OUTPUTS
+from memtether.capture.retraining import SHIPPED, retrain, weights_name
+from memtether.inference import Embedder, Vectors, load_embedder
+from memtether.inference.adapters import adapter_path
+from memtether.inference.arrays import save_arrays
+from memtether.inference.spans import OUTPUTS
 from memtether.settings import DEFAULT_MODEL
 from training.capture import corpus, fitting, reader
 
@@ -35,6 +36,17 @@ def unseen_readings(table: fitting.Table, work: Path) -> Vectors:
             np.save(path, reader.read(trained, [each for each in table.messages if each.fold == fold], tokenise))
         readings[table.fold == fold] = np.load(path)
     return readings
+
+
+def refit_likeness(embedder: Embedder) -> None:
+    """Its weights are named after what went into them, so those of another name are out of date."""
+    current = {weights_name(None): None, weights_name(embedder.name): embedder}
+    for path in SHIPPED.iterdir():
+        if not path.name.startswith("linear-") and path.name not in current:
+            path.unlink()
+    for name, own in current.items():
+        if not (SHIPPED / name).exists():
+            retrain(own, SHIPPED)
 
 
 def print_row(name: str, messages: list[corpus.Labelled], table: fitting.Table, scores: Vectors) -> None:
@@ -57,6 +69,7 @@ def main() -> None:
     arguments.work.mkdir(parents=True, exist_ok=True)
     messages, embedder = corpus.load(arguments.histories), load_embedder(DEFAULT_MODEL)
     table = fitting.Table(messages)
+    refit_likeness(embedder)
     read = unseen_readings(table, arguments.work)[:, 0]
     wording, meaning = fitting.opinions(table, None), fitting.opinions(table, embedder)
     blends = {

@@ -10,10 +10,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from memtether.authorship import human_text
 from memtether.capture.excerpts import Excerpt, excerpts_of
-from memtether.capture.training import load_examples
+from memtether.capture.retraining import load_examples
 from memtether.models import MemoryType
+from memtether.privacy.authorship import human_text
 from memtether.settings import ExtractionSettings
 
 Origin = Literal["real", "written", "example"]

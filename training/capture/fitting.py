@@ -11,10 +11,10 @@ from memtether.capture.candidates import LABELS
 from memtether.capture.extractor import frame_cost
 from memtether.capture.features import BUCKETS, Features, featurise
 from memtether.capture.linear import Linear, blend_inputs, dense_inputs
+from memtether.capture.retraining import fit, load_examples
 from memtether.capture.scorer import message_vectors
 from memtether.capture.setting import WIDTH, setting_of
-from memtether.capture.training import fit, load_examples
-from memtether.embedding import Embedder, Vectors
+from memtether.inference import Embedder, Vectors
 from training.capture.corpus import FOLDS, Labelled
 
 _SCALES = {"setting": 0.3, "cues": 0.2, "meaning": 1.5}  # a larger input is shrunk less

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from memtether.embedding import Vectors
-from memtether.embedding.adapting import SpanModel, fit, padded
-from memtether.embedding.spans import Passage, lay_out
-from memtether.embedding.tokenising import Inputs, Tokenise
+from memtether.inference import Vectors
+from memtether.inference.adapting import SpanModel, fit, padded
+from memtether.inference.spans import Passage, lay_out
+from memtether.inference.tokenising import Inputs, Tokenise
 from memtether.models import MEMORY_TYPES
 from training.capture.corpus import Labelled, Target
 

@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from memtether.discovery import Challenge, Service, find_services, pinned
 from memtether.errors import Unavailable
+from memtether.home.discovery import Challenge, Service, find_services, pinned
 
 if TYPE_CHECKING:
     import httpx

@@ -47,9 +47,9 @@ class Backend:
     def _own_hub(self) -> "Hub":
         with self._opening:
             if self._hub is None:
-                from memtether.config import ConfigFile
-                from memtether.embedding.loading import is_prepared
+                from memtether.home.config import ConfigFile
                 from memtether.hub import Hub
+                from memtether.inference.loading import is_prepared
 
                 # A call waits a moment for a model that is at hand, but never for a download.
                 model = ConfigFile(self._home).settings.embedding.model

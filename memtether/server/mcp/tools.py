@@ -7,9 +7,9 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from memtether.authorship import human_text, without_envelope
 from memtether.errors import NotFound
 from memtether.models import Answer, Conflict, Memory, MemoryType, Resolution
+from memtether.privacy.authorship import human_text, without_envelope
 from memtether.server.mcp.arguments import meant_arguments
 from memtether.server.mcp.wording import as_block, ask_the_user, memory_line, message_line, version_line
 from memtether.server.mcp.workplace import About, Workplace

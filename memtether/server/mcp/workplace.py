@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from memtether.errors import Forbidden
-from memtether.workspace import is_excluded, project_namespace
+from memtether.home.projects import is_excluded, project_namespace
 
 if TYPE_CHECKING:
     from memtether.hub import Hub

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from starlette.requests import Request
 
-from memtether.config import TOKEN_PREFIX
+from memtether.home.config import TOKEN_PREFIX
 from memtether.server.proxy.upstreams import Target
 
 TOKEN_HEADER = "X-MemTether-Token"

@@ -14,6 +14,7 @@ from starlette.types import Receive, Scope, Send
 
 from memtether import limits
 from memtether.errors import MemTetherError
+from memtether.home.projects import is_excluded
 from memtether.hub import Hub
 from memtether.server.auth import NAMESPACE_HEADER, authenticate, header_namespace
 from memtether.server.proxy.calling import Connections, UpstreamFailed, explained
@@ -26,7 +27,6 @@ from memtether.server.proxy.listening import EVENT_STREAM, JSON_LINES, Listener
 from memtether.server.proxy.permissions import require_permitted
 from memtether.server.proxy.protocols import Json, adapter_for
 from memtether.server.proxy.upstreams import Target, choose, targets
-from memtether.workspace import is_excluded
 
 log = logging.getLogger(__name__)
 

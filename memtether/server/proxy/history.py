@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from memtether.authorship import human_parts, is_background, is_request
+from memtether.privacy.authorship import human_parts, is_background, is_request
 from memtether.server.proxy.protocols import Adapter, Json, Slot
 
 _INSTRUCTIONS = ("system", "developer")

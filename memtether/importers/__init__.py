@@ -1,7 +1,0 @@
-"""Other tools' files as a stream of messages and memories. Nothing here touches the store."""
-
-from memtether.importers.choices import Ambiguous
-from memtether.importers.export import Export, Preview, Progress, open_export, preview
-from memtether.importers.plain import plain_message
-
-__all__ = ["Ambiguous", "Export", "Preview", "Progress", "open_export", "plain_message", "preview"]

@@ -1,0 +1,163 @@
+"""The in-memory index: a cache of the store that follows every process's writes."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memtether.index.shard import GONE, Shard
+from memtether.inference import Vectors
+from memtether.store import Connection, Database, documents
+from memtether.store.documents import Corpus
+
+_CACHED_PHRASES = 20_000
+_PLAIN = ("key", "state", "private", "time", "asks", "words")
+_POSITIONS = ("conversation", "previous", "next")
+
+
+@dataclass(frozen=True, slots=True)
+class Scan:
+    """A query measured against every document of some namespaces. All arrays have one entry a document."""
+
+    key: NDArray[np.int64]
+    state: NDArray[np.int8]
+    private: NDArray[np.bool_]
+    time: NDArray[np.int64]
+    speaker: NDArray[np.int32]
+    conversation: NDArray[np.int32]
+    previous: NDArray[np.int32]
+    next: NDArray[np.int32]
+    asks: NDArray[np.bool_]
+    words: Vectors
+    embedded: NDArray[np.bool_]
+    cosine: Vectors
+    postings: list[NDArray[np.int32]]  # for each phrase of the query, the documents that hold it
+    speakers: list[str | None]  # the names behind `speaker`
+
+    def visible(self, private: bool) -> NDArray[np.bool_]:
+        present: NDArray[np.bool_] = self.state != GONE
+        return present if private else present & ~self.private
+
+
+class Index:
+    """Loads a namespace when it is first searched. It reads on a connection of its own, so sees only commits."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._lock = threading.Lock()
+        self._shards: dict[tuple[Corpus, str], Shard] = {}
+        self._model: str | None = None
+        self._change = 0
+
+    def clear(self) -> None:
+        with self._lock:
+            self._shards.clear()
+
+    def scan(
+        self,
+        corpus: Corpus,
+        namespaces: Sequence[str],
+        model: str | None,
+        vector: Vectors | None,
+        phrases: Sequence[str],
+    ) -> Scan:
+        with self._lock, self._database.committed() as db:
+            self._catch_up(db, model)
+            shards = [self._shard(db, corpus, namespace) for namespace in namespaces]
+            postings = [[_postings(db, corpus, shard, phrase) for phrase in phrases] for shard in shards]
+            return _joined([_scan(shard, vector, found) for shard, found in zip(shards, postings, strict=True)])
+
+    def speakers(self, corpus: Corpus, namespaces: Sequence[str], model: str | None, private: bool) -> set[str]:
+        """Who speaks in the documents that are there to be seen."""
+        with self._lock, self._database.committed() as db:
+            self._catch_up(db, model)
+            return {name for each in namespaces for name in self._shard(db, corpus, each).speaking(private)}
+
+    def _catch_up(self, db: Connection, model: str | None) -> None:
+        latest = documents.last_change(db)
+        if model != self._model:
+            self._shards.clear()
+        if latest != self._change and self._shards:
+            changes = documents.changes_since(db, self._change) if latest > self._change else None
+            if changes is None:
+                self._shards.clear()
+            for corpus in {corpus for corpus, _ in self._shards}:
+                self._apply(db, corpus, [change for change in changes or () if change[0] == corpus])
+        self._model, self._change = model, latest
+
+    def _apply(self, db: Connection, corpus: Corpus, changes: Sequence[Any]) -> None:
+        if not changes:
+            return
+        keys = [key for _, key, _ in changes]
+        current = documents.by_keys(db, corpus, self._model, keys)
+        reworded = any(flag for _, _, flag in changes)
+        for (kind, namespace), shard in self._shards.items():
+            if kind != corpus:
+                continue
+            own = [document for document in current if document[1] == namespace]
+            shard.remove(np.array(list(set(keys) - {document[0] for document in own}), np.int64))
+            if own:
+                shard.put(own)
+            if reworded:
+                shard.postings.clear()
+
+    def _shard(self, db: Connection, corpus: Corpus, namespace: str) -> Shard:
+        if not (shard := self._shards.get((corpus, namespace))):
+            shard = Shard(documents.count(db, corpus, namespace))
+            for batch in documents.in_namespace(db, corpus, self._model, namespace):
+                shard.put(batch)
+            if shard.size:  # asking for made-up namespaces must not fill memory
+                self._shards[corpus, namespace] = shard
+        return shard
+
+
+def _postings(db: Connection, corpus: Corpus, shard: Shard, phrase: str) -> NDArray[np.int32]:
+    """The positions that hold a phrase. Only documents added since it was last asked for are looked up."""
+    known, size = shard.postings.get(phrase, (np.empty(0, np.int32), 0))
+    if size < shard.size:
+        added = shard["key"][size:]
+        listed = documents.containing(db, corpus, phrase, int(added.min()), int(added.max()))
+        positions = shard.positions(np.fromstring(listed, np.int64, sep=",")) if listed else known[:0]
+        known = np.concatenate([known, positions[positions >= size]], dtype=np.int32)
+        if len(shard.postings) >= _CACHED_PHRASES:
+            shard.postings.clear()
+        shard.postings[phrase] = known, shard.size
+    return known
+
+
+def _scan(shard: Shard, vector: Vectors | None, postings: list[NDArray[np.int32]]) -> Scan:
+    columns = {name: shard[name] for name in (*_PLAIN, *_POSITIONS, "speaker")}
+    # A scan is read outside the lock, and a later write could point these two past its end.
+    columns |= {name: columns[name].copy() for name in ("next", "speaker")}
+    embedded = shard["scale"] > 0 if vector is not None else np.zeros(shard.size, bool)
+    return Scan(
+        **columns, embedded=embedded, cosine=shard.cosines(vector), postings=postings, speakers=list(shard.speakers)
+    )
+
+
+def _joined(scans: list[Scan]) -> Scan:
+    """Several namespaces as one, with positions, speakers and conversations renumbered."""
+    scans = [scan for scan in scans if len(scan.key)] or scans[:1]
+    if len(scans) == 1:
+        return scans[0]
+    starts = np.cumsum([0, *(len(scan.key) for scan in scans)], dtype=np.int32)
+    placed = list(zip(scans, starts, strict=False))
+    speakers = list(dict.fromkeys(name for scan in scans for name in scan.speakers))
+    columns = {
+        name: np.concatenate([getattr(scan, name) for scan in scans]) for name in (*_PLAIN, "embedded", "cosine")
+    }
+    for name in _POSITIONS:
+        moved = [np.where(getattr(scan, name) < 0, -1, getattr(scan, name) + start) for scan, start in placed]
+        columns[name] = np.concatenate(moved)
+    return Scan(
+        **columns,
+        speaker=np.concatenate([np.array([speakers.index(name) for name in s.speakers])[s.speaker] for s in scans]),
+        postings=[
+            np.concatenate([scan.postings[phrase] + start for scan, start in placed])
+            for phrase in range(len(scans[0].postings))
+        ],
+        speakers=speakers,
+    )

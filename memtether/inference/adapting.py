@@ -1,0 +1,145 @@
+"""Adapting an embedder to another job, with low-rank updates (Hu et al., 2021). It needs torch."""
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from rich.progress import track
+from transformers import AutoModel, AutoTokenizer
+
+from memtether.inference.adapters import ROLES, Adapter, adapter_path
+from memtether.inference.arrays import load_arrays, save_arrays
+from memtether.inference.pairs import bare, pair_inputs
+from memtether.inference.spans import OUTPUTS
+from memtether.inference.tokenising import Inputs
+
+_RANK, _PAIR_CLASSES = 32, 3
+_BATCH, _SORTED_TOGETHER = 32, 1024
+_PAIR_RATE, _WARM_UP_STEPS = 1.2e-3, 100
+
+
+class _LowRank(torch.nn.Module):  # type: ignore[misc]
+    def __init__(self, frozen: Any) -> None:
+        super().__init__()
+        self.frozen = frozen
+        self.down = torch.nn.Parameter(torch.randn(_RANK, frozen.in_features) / (2 * frozen.in_features**0.5))
+        self.up = torch.nn.Parameter(torch.zeros(frozen.out_features, _RANK))
+
+    def forward(self, states: Any) -> Any:
+        return self.frozen(states) + states @ self.down.T @ self.up.T
+
+    def merged(self) -> Any:
+        self.frozen.weight.data += (self.up @ self.down).detach()
+        return self.frozen
+
+
+class Adaptable(torch.nn.Module):  # type: ignore[misc]
+    """An encoder of which only low-rank updates, biases, norms and the tokens' roles are learned."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__()
+        self.encoder = AutoModel.from_pretrained(source, dtype=torch.float32)
+        self.encoder.pooler = None
+        for name, parameter in self.encoder.named_parameters():
+            parameter.requires_grad = "LayerNorm" in name or name.endswith("bias")
+        for name, module in list(self.encoder.named_modules()):
+            if isinstance(module, torch.nn.Linear):
+                self.encoder.set_submodule(name, _LowRank(module))
+        embeddings, self.width = self.encoder.embeddings, self.encoder.config.hidden_size
+        roles = embeddings.token_type_embeddings.weight[0] + 0.02 * torch.randn(ROLES, self.width)
+        embeddings.token_type_embeddings = torch.nn.Embedding.from_pretrained(roles, freeze=False)
+        self.eval()  # also while it learns: dropout is slow on a CPU
+
+    def learned(self) -> dict[str, Any]:
+        return {name: parameter for name, parameter in self.named_parameters() if parameter.requires_grad}
+
+    def save(self, path: Path) -> None:
+        save_arrays(path, {name: each.detach().half().numpy() for name, each in self.learned().items()})
+
+    def load(self, path: Path) -> None:
+        """Take on saved weights, merged into the encoder's own."""
+        stored = load_arrays(path)
+        for name, parameter in self.learned().items():
+            parameter.data.copy_(torch.from_numpy(stored[name]))
+        for name, module in list(self.named_modules()):
+            if isinstance(module, _LowRank):
+                self.set_submodule(name, module.merged())
+
+
+class PairModel(Adaptable):
+    def __init__(self, source: str) -> None:
+        super().__init__(source)
+        self.head = torch.nn.Linear(2 * self.width, _PAIR_CLASSES)
+
+    def forward(self, input_ids: Any, token_type_ids: Any, position_ids: Any, attention_mask: Any) -> Any:
+        states = self.encoder(input_ids, attention_mask, token_type_ids, position_ids).last_hidden_state
+        later = (token_type_ids >= ROLES // 2).float()
+        sides = (attention_mask - later, later)
+        return self.head(torch.cat([(states * side[..., None]).sum(1) / side.sum(1, True) for side in sides], 1))
+
+
+class SpanModel(Adaptable):
+    """It scores each token. A span's scores are the mean of its tokens'."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__(source)
+        self.head = torch.nn.Linear(self.width, OUTPUTS)
+
+    def forward(self, input_ids: Any, token_type_ids: Any, position_ids: Any, attention_mask: Any) -> Any:
+        return self.head(self.encoder(input_ids, attention_mask, token_type_ids, position_ids).last_hidden_state)
+
+
+def adapted(model: str, adapter: Adapter, source: str) -> Adaptable:
+    """The model with a shipped adapter merged in."""
+    reader = PairModel(source) if adapter == "pairs" else SpanModel(source)
+    reader.load(adapter_path(model, adapter))
+    return reader
+
+
+def padded(rows: Sequence[Inputs]) -> dict[str, Any]:
+    columns = {name: [torch.tensor(row[name]) for row in rows] for name in rows[0]}
+    return {name: torch.nn.utils.rnn.pad_sequence(each, batch_first=True) for name, each in columns.items()}
+
+
+def _batches(rows: Sequence[Inputs]) -> Iterator[list[int]]:
+    """Rows of like length go together, which saves padding."""
+    chance = random.Random(0)
+    for start in range(0, len(rows), _SORTED_TOGETHER):
+        near = sorted(range(len(rows))[start : start + _SORTED_TOGETHER], key=lambda at: len(rows[at]["input_ids"]))
+        batches = [near[at : at + _BATCH] for at in range(0, len(near), _BATCH)]
+        yield from chance.sample(batches, len(batches))
+
+
+def fit(reader: Adaptable, rows: Sequence[Inputs], loss: Callable[[Any, list[int]], Any], rate: float) -> None:
+    """One pass over the rows. `loss` takes a batch's outputs and the numbers of its rows."""
+    batches, learned = list(_batches(rows)), reader.learned()
+    optimiser = torch.optim.AdamW(learned.values(), rate, fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: min((step + 1) / _WARM_UP_STEPS, 1 - step / len(batches))
+    )
+    # Half precision saves a third of the time where the CPU has it, and is far slower elsewhere.
+    halved = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    for batch in track(batches, "Adapting"):
+        with torch.autocast("cpu", torch.bfloat16, enabled=halved):
+            logits = reader(**padded([rows[at] for at in batch]))
+        loss(logits.float(), batch).backward()
+        torch.nn.utils.clip_grad_norm_(learned.values(), 1)
+        optimiser.step()
+        schedule.step()
+        optimiser.zero_grad()
+
+
+def train_adapter(model: str, examples: Sequence[tuple[str, str, int]]) -> None:
+    """One pass over (earlier, later, class). The result replaces the shipped adapter for pairs."""
+    torch.manual_seed(0)
+    reader, tokenizer = PairModel(model), AutoTokenizer.from_pretrained(model)
+    rows = [pair_inputs(*tokenizer([bare(earlier), bare(later)])["input_ids"]) for earlier, later, _ in examples]
+    labels = torch.tensor([label for *_, label in examples])
+
+    def loss(logits: Any, batch: list[int]) -> Any:
+        return torch.nn.functional.cross_entropy(logits, labels[batch], label_smoothing=0.02)
+
+    fit(reader, rows, loss, _PAIR_RATE)
+    reader.save(adapter_path(model, "pairs"))
