@@ -616,6 +616,7 @@ class Hub:
             self._engine.projections.add(call, path, namespaces, max_tokens)
 
     def projections(self) -> list[Projection]:
+        """The files whose marked blocks are kept fresh."""
         with self._engine.call(self.caller, admin=True):
             return self._engine.projections.listed()
 
@@ -654,6 +655,7 @@ class Hub:
             return self._engine.tokens.listed(call)
 
     def revoke_token(self, name: str) -> None:
+        """Refuse a token from now on."""
         with self._engine.call(self.caller, admin=True) as call:
             self._engine.tokens.revoke(call, name)
 
@@ -704,6 +706,7 @@ class Hub:
         self.configure({"extraction.paused": True})
 
     def resume(self) -> None:
+        """Capture from chats again."""
         self.configure({"extraction.paused": False})
 
     def backup(self, path: str | os.PathLike[str] | None = None) -> Path:

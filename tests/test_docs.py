@@ -156,6 +156,10 @@ def test_each_command_has_help():
     assert [name for name, command in COMMANDS.items() if not command.help] == []
 
 
+def test_each_public_method_has_a_docstring():
+    assert [name for name in PUBLIC_METHODS.split() if not getattr(Hub, name).__doc__] == []
+
+
 def test_the_reference_has_every_method_of_the_remote_client():
     remote = {name for name in dir(MemoryClient) if not name.startswith("_") and hasattr(Hub, name)}
     assert remote <= set(PUBLIC_METHODS.split())

@@ -1,6 +1,7 @@
-"""What programs rely on, one fact a line in public_surface.txt. A release may add lines, but never lose one.
+"""What the user docs show, one fact a line in public_surface.txt. A release may add lines, but never lose one.
 
-To record what you have added: UPDATE_SURFACE=1 pytest tests/test_public_surface.py
+To record what you have added: UPDATE_DOCS=1 pytest tests/test_docs.py tests/test_public_surface.py
+To break a line on purpose, delete it, and give the upgrade step in CHANGELOG.md.
 """
 
 import dataclasses
@@ -8,7 +9,6 @@ import importlib
 import inspect
 import json
 import os
-import pkgutil
 import re
 from pathlib import Path
 from typing import Literal, get_args, get_origin, get_type_hints
@@ -17,16 +17,22 @@ import pytest
 import typer
 
 import memtether
-from memtether import analytics, errors, models
+from memtether import Hub, MemoryClient, analytics, errors, models, reasons
 from memtether.cli.app import app as cli
 from memtether.home.config import describe_settings
-from memtether.server import hook_routes, proxy
+from memtether.server import proxy
 from memtether.server.app import create_app
 from memtether.server.mcp.tools import TOOLS
 from memtether.settings import Settings, Upstream
 
 SNAPSHOT = Path(__file__).with_name("public_surface.txt")
+ROOT = SNAPSHOT.parent.parent
 REQUIRED = " (required)"
+
+
+def manual():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("notebooks/*.ipynb")]
+    return "\n".join(page.read_text(encoding="utf-8") for page in pages if page.name != "architecture.md")
 
 
 def choices(annotation):
@@ -35,10 +41,12 @@ def choices(annotation):
     return [choice for inner in get_args(annotation) for choice in choices(inner)]
 
 
-def parameters(owner, function):
+def parameters(owner, function, shown=None):
     yield owner
     listed = [each for each in inspect.signature(function).parameters.values() if each.name != "self"]
     for position, each in enumerate(listed, 1):
+        if shown is not None and each.name not in shown:
+            continue
         if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
             yield f"{owner}: {'*' if each.kind is each.VAR_POSITIONAL else '**'}"
             continue
@@ -47,43 +55,61 @@ def parameters(owner, function):
         yield f"{owner}: {place}{each.name}{REQUIRED if each.default is each.empty else f' = {default}'}"
 
 
-def members(owner, kind):
-    if issubclass(kind, Exception):
-        yield f"{owner}.status = {kind.status}"
-        yield from (f"{owner} is a {base.__name__}" for base in kind.__mro__[1:-3])
-        return
-    if kind is not memtether.Hub:  # which is made by `Hub.open`
-        yield from parameters(owner, kind)
-    fields = {field.name for field in dataclasses.fields(kind)} if dataclasses.is_dataclass(kind) else set()
-    for name, member in inspect.getmembers(kind):
-        if name in ("__enter__", "__exit__"):
-            yield f"{owner}.{name}"
-        elif not name.startswith("_") and name not in fields:
-            yield from parameters(f"{owner}.{name}", member) if callable(member) else [f"{owner}.{name}"]
+def documented_methods():
+    """Each of Hub's methods in the reference, with the arguments that it shows."""
+    rows = re.findall(r"^\| `(\w+)\((.*?)\)` \|", (ROOT / "docs/reference.md").read_text(encoding="utf-8"), re.M)
+    return {name: re.findall(r"\w+", arguments) for name, arguments in rows}
+
+
+def records(annotation):
+    """The records of `memtether.models` that a result of this type can hold."""
+    if dataclasses.is_dataclass(annotation) and annotation.__module__ == models.__name__:
+        return {annotation}.union(*map(records, get_type_hints(annotation).values()))
+    return set().union(*map(records, get_args(annotation)))
 
 
 def python_names():
-    for package in (memtether, analytics):
-        for name in package.__all__:
-            yield f"from {package.__name__} import {name}"
-            if (kind := getattr(package, name)).__module__ not in (models.__name__, errors.__name__):
-                yield from members(name, kind)
-    for module in (models, errors):
-        for name, value in vars(module).items():
-            owner = f"{module.__name__.removeprefix('memtether.')}.{name}"
-            yield from (f"{owner} can be {choice}" for choice in choices(value))
-            if inspect.isclass(value) and value.__module__ == module.__name__:
-                yield from members(owner, value)
+    yield from (f"from memtether import {name}" for name in memtether.__all__)
+    yield from parameters("reasons.parse", reasons.parse)
+    yield from parameters("MemoryClient", MemoryClient)
+    yield from parameters("MemoryClient.build_injection_block", MemoryClient.build_injection_block)
+    for name, shown in documented_methods().items():
+        yield from parameters(f"Hub.{name}", getattr(Hub, name), shown)
+        if hasattr(MemoryClient, name):
+            yield from remote_method(name, shown)
+
+
+def remote_method(name, shown):
+    """Arguments are spelled out only where they are not Hub's."""
+    local, remote = (list(parameters("", getattr(kind, name), shown)) for kind in (Hub, MemoryClient))
+    if local == remote:
+        return [f"MemoryClient.{name}"]
+    return [f"MemoryClient.{name}", *(f"MemoryClient.{name}{line}" for line in remote)]
+
+
+def results():
+    """Programs read records, and do not build them, so the order of the fields is free."""
+    returned = [get_type_hints(getattr(Hub, name))["return"] for name in documented_methods()]
+    for record in set().union(*map(records, returned)):
+        for name, annotation in get_type_hints(record).items():
+            yield f"{record.__name__}.{name}"
+            yield from (f"{record.__name__}.{name} can be {choice}" for choice in choices(annotation))
+
+
+def error_classes():
+    for name in {*re.findall(r"`(\w+)`", manual())} & {*vars(errors)}:
+        kind = getattr(errors, name)
+        yield f"errors.{name}.status = {kind.status}"
+        yield from (f"errors.{name} is a {base.__name__}" for base in kind.__mro__[1:-3])
 
 
 def tables_and_charts():
-    for found in pkgutil.iter_modules(analytics.__path__):
-        if found.name not in ("scanner", "style"):  # DuckDB's own process, and the charts' shared look
-            module = importlib.import_module(f"{analytics.__name__}.{found.name}")
-            for name, function in inspect.getmembers(module, inspect.isfunction):
-                own = function.__module__ == module.__name__ and not name.startswith("_")
-                if own and next(iter(inspect.signature(function).parameters), None) == "view":
-                    yield from parameters(f"analytics.{found.name}.{name}", function)
+    yield from parameters("analytics.Audit", analytics.Audit)
+    yield from parameters("analytics.Audit.sql", analytics.Audit.sql)
+    yield from parameters("analytics.View", analytics.View)
+    for module, name in re.findall(r"(\w+)\.(\w+)\(view\b", manual()):
+        function = getattr(importlib.import_module(f"{analytics.__name__}.{module}"), name)
+        yield from parameters(f"analytics.{module}.{name}", function)
 
 
 def commands(owner, command):
@@ -120,11 +146,14 @@ def properties(owner, schema, definitions):
 
 
 def answered(schema, definitions):
-    """The fields of a JSON answer. Those of a list's items start with `[].`."""
+    """A JSON answer: the name of a record that `results` lists, or else its fields. A list's start with `[].`."""
     for branch in alternatives(schema, definitions):
-        yield from branch.get("properties", ())
-        if "items" in branch:
+        if hasattr(models, branch.get("title", "")):
+            yield branch["title"]
+        elif "items" in branch:
             yield from (f"[].{name}" for name in answered(branch["items"], definitions))
+        else:
+            yield from branch.get("properties", ())
 
 
 def json_schema(part):
@@ -138,15 +167,15 @@ def routes(hub):
         for method, operation in operations.items():
             yield (owner := f"{method.upper()} {path}")
             for each in operation.get("parameters", ()):
-                if each["in"] != "path":
-                    name = f"{each['in']} {each['name']}"
+                if each["in"] == "query":
+                    name = f"query {each['name']}"
                     yield from argument(owner, name, each["schema"], each.get("required"), definitions)
             yield from properties(owner, json_schema(operation.get("requestBody", {})), definitions)
             for status, response in operation["responses"].items():
                 if status.startswith("2"):
                     yield f"{owner} answers {status}"
                     yield from (f"{owner} answers {name}" for name in answered(json_schema(response), definitions))
-    for route in (*proxy.router.routes, *hook_routes.router.routes):
+    for route in proxy.router.routes:
         yield from (f"{method} {route.path}" for method in getattr(route, "methods", ()))
 
 
@@ -164,8 +193,9 @@ def config_keys():
 
 def variables_and_headers():
     source = "".join(path.read_text(encoding="utf-8") for path in Path(memtether.__file__).parent.rglob("*.py"))
-    yield from (f"environment {name}" for name in re.findall(r'"(MEMTETHER_[A-Z_]+)"', source))
-    yield from (f"header {name}" for name in re.findall(r'"(x-memtether-[a-z-]+)"', source.lower()))
+    names = re.findall(r'"(MEMTETHER_[A-Z_]+|X-MEMTETHER-[A-Z-]+)"', source.upper())
+    shown = manual().upper()
+    yield from (f"{'header' if '-' in name else 'environment'} {name}" for name in names if name in shown)
 
 
 def breaks(recorded, present):
@@ -176,10 +206,10 @@ def breaks(recorded, present):
 
 def test_the_public_surface_only_grows(keyword_hub):
     present = {*python_names(), *commands("memtether", typer.main.get_command(cli)), *routes(keyword_hub)}
-    present |= {*tables_and_charts(), *tools(), *config_keys(), *variables_and_headers()}
+    present |= {*results(), *error_classes(), *tables_and_charts(), *tools(), *config_keys(), *variables_and_headers()}
     recorded = set(SNAPSHOT.read_text(encoding="utf-8").splitlines())
     assert breaks(recorded, present) == []
-    if os.environ.get("UPDATE_SURFACE"):
+    if os.environ.get("UPDATE_DOCS"):
         SNAPSHOT.write_text("".join(f"{line}\n" for line in sorted(present)), encoding="utf-8", newline="\n")
 
 
