@@ -9,7 +9,7 @@ import streamlit as st
 from memtether.analytics import memories
 from ui import editing, show
 from ui.context import named, t, view
-from ui.selection import Selection, sort_order
+from ui.selection import RowSelection, sort_order
 from ui.tables import key_for
 
 _PAGE = 100
@@ -20,7 +20,7 @@ def listed(name: str, wanted: memories.Wanted, ids: list[str], shown: int = 15) 
     """The memories `ids`, which `wanted` finds. Those that only resemble its text stand apart from Select all."""
     exact = replace(wanted, similar=(), sort=sort_order(memories.SORTABLE))
     matches = memories.matching_ids(view(), exact) if wanted.similar else ids
-    selection = Selection(name, ids)
+    selection = RowSelection(name, ids)
     if matches:
         with st.container(horizontal=True, vertical_alignment="center"):
             selection.select_all(matches)
@@ -42,7 +42,7 @@ def listed(name: str, wanted: memories.Wanted, ids: list[str], shown: int = 15) 
 
 
 def _table(
-    selection: Selection[str],
+    selection: RowSelection[str],
     rows: pd.DataFrame,
     wanted: memories.Wanted,
     alt: str,

@@ -8,7 +8,7 @@ from memtether.errors import StaleVersion
 from memtether.models import Erasure, Forgotten
 from ui import editing, show
 from ui.context import hub, t, view
-from ui.selection import Selection
+from ui.selection import RowSelection
 from ui.tables import key_for, table
 
 _PAGE = 100
@@ -18,7 +18,7 @@ def listed(text: str) -> None:
     if not (ids := messages.matching_ids(view(), text)):
         show.empty(t("No messages here"), t("Search for a message's words, or for its number."))
         return
-    selection = Selection("messages", ids)
+    selection = RowSelection("messages", ids)
     with st.container(horizontal=True, vertical_alignment="center"):
         selection.select_all(ids)
         st.caption(t("What you typed to your clients. Double-click a message to read all of it."))

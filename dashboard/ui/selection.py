@@ -12,7 +12,7 @@ from ui.tables import key_for, table
 Id = TypeVar("Id", str, int)
 
 
-class Selection(Generic[Id]):
+class RowSelection(Generic[Id]):
     def __init__(self, name: str, listed: Sequence[Id]) -> None:
         """`listed` is every row on offer. One that has left the list is no longer ticked."""
         self._name = name

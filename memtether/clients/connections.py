@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from memtether.clients.documents import Document
-from memtether.clients.entries import Entry, hook_entries, server_entry, stored_token
+from memtether.clients.entries import ConfigEntry, hook_entries, server_entry, stored_token
 from memtether.clients.table import CLIENTS, Basis, Client
 from memtether.errors import InvalidInput, Unauthorized
 from memtether.home import write_atomically
@@ -49,7 +49,7 @@ class Change:
 class _File:
     path: Path
     holds: str
-    entries: list[Entry]
+    entries: list[ConfigEntry]
     required: dict[str, Any]
 
     @property

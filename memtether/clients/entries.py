@@ -17,7 +17,7 @@ _ENVIRONMENT_KEYS = ("env", "envs", "environment")
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ConfigEntry:
     """One item in the container at `place`. `value` must hold; `defaults` are the user's to change afterwards."""
 
     place: tuple[str, ...]
@@ -61,7 +61,7 @@ class Entry:
         return document
 
 
-def server_entry(client: Client, home: Path, token: str) -> Entry:
+def server_entry(client: Client, home: Path, token: str) -> ConfigEntry:
     program, *arguments = [*launcher(), "mcp", "--client", client.id]
     environment = {"MEMTETHER_HOME": str(home), TOKEN_VARIABLE: token}
     plain = {"command": program, "args": arguments, "env": environment}
@@ -72,10 +72,12 @@ def server_entry(client: Client, home: Path, token: str) -> Entry:
         "local": {"type": "local", "command": [program, *arguments], "environment": environment},
         "goose": {"name": SERVER_NAME, "type": "stdio", "cmd": program, "args": arguments, "envs": environment},
     }
-    return Entry((client.key,), shapes[client.shape], client.extra, None if client.shape == "listed" else SERVER_NAME)
+    return ConfigEntry(
+        (client.key,), shapes[client.shape], client.extra, None if client.shape == "listed" else SERVER_NAME
+    )
 
 
-def hook_entries(client: Client, home: Path) -> list[Entry]:
+def hook_entries(client: Client, home: Path) -> list[ConfigEntry]:
     if (hooks := client.hooks) is None:
         return []
     entries = []
@@ -85,7 +87,7 @@ def hook_entries(client: Client, home: Path) -> list[Entry]:
         if hooks.grouped:
             handler = {"type": "command", **handler}
             group = {"matcher": hooks.matchers[their_event]} if their_event in hooks.matchers else {}
-        entries.append(Entry(("hooks", their_event), handler, {"timeout": hooks.timeout}, group=group))
+        entries.append(ConfigEntry(("hooks", their_event), handler, {"timeout": hooks.timeout}, group=group))
     return entries
 
 

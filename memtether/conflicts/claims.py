@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from memtether.assets import ASSETS
-from memtether.conflicts.lexicon import TABLES, Entry, look_up, stem
+from memtether.conflicts.lexicon import TABLES, LexiconEntry, look_up, stem
 from memtether.conflicts.notation import QUANTITY, standardised
 from memtether.text import HAN, words
 
@@ -286,9 +286,9 @@ def characters(part: Part) -> tuple[list[Part], frozenset[str]]:
     return pieces, link
 
 
-def entry_of(part: Part) -> Entry:
+def entry_of(part: Part) -> LexiconEntry:
     """What the judge's lexicon knows of a part. Its senses are too loose to equate two words by themselves."""
-    return look_up(tuple((part.within or part.word).split("_"))) or Entry()
+    return look_up(tuple((part.within or part.word).split("_"))) or LexiconEntry()
 
 
 def implied_attributes(claim: Claim) -> set[str]:

@@ -137,14 +137,19 @@ def _few(terms: Iterable[object]) -> float:
     return min(sum(map(bool, terms)), 3) / 2
 
 
-def _describe_side(side: Side, other: Side) -> dict[str, float]:
-    terms, own, shared = side.reading.terms, side.own, side.shared
+def _unexplained(side: Side, other: Side) -> list[Term]:
+    """Its own words, but for numbers and those that are a value, or the kind, of something that the other names."""
+    senses, kinds = other.reading.senses, other.reading.kinds
+    return [term for term in side.own if not (term.number or term.kinds & senses or term.senses & kinds)]
+
+
+def _overlap(side: Side, other: Side) -> dict[str, float]:
+    """How much of a statement the other has too, and where."""
+    terms, own, shared, unexplained = side.reading.terms, side.own, side.shared, _unexplained(side, other)
     scored = [(term, close) for term, close in zip(terms, side.spelled, strict=True) if not term.number]
     subject = [close for term, close in scored if term.subject]
     said = [close for term, close in scored if not term.subject and not term.aside]
     unspelled = [close for close in side.spelled if close < 1]
-    own_kinds, their_senses, their_kinds = _kinds(own), other.reading.senses, other.reading.kinds
-    unexplained = [term for term in own if not (term.number or term.kinds & their_senses or term.senses & their_kinds)]
     return {
         "length": np.log1p(len(terms)) - 1,
         "spelled": _mean(side.spelled, 0),
@@ -171,6 +176,13 @@ def _describe_side(side: Side, other: Side) -> dict[str, float]:
         "first": side.spelled[0] if terms else 0,
         "last": side.spelled[-1] if terms else 0,
         "has_aside": any(term.aside for term in terms),
+    }
+
+
+def _own_words(side: Side, other: Side) -> dict[str, float]:
+    """What kinds of word a statement alone has, and its cues."""
+    own, own_kinds = side.own, _kinds(side.own)
+    return {
         "own_number": any(term.number and not term.subject for term in own),
         "own_label": any(term.number and term.subject for term in own),
         "own_name": any(term.name and not term.subject for term in own),
@@ -179,10 +191,10 @@ def _describe_side(side: Side, other: Side) -> dict[str, float]:
         "own_person_subject": any(term.person and term.subject for term in own),
         "own_value": bool(own_kinds),
         "own_context": bool(own_kinds & _CONTEXTS),
-        "own_single": bool(_senses(unexplained) & _SINGLE),
+        "own_single": bool(_senses(_unexplained(side, other)) & _SINGLE),
         "own_many": bool(_senses(own) & _MANY),
-        "value_of_theirs": bool(own_kinds & their_senses),
-        "shared_rejected": any(term.rejected for term in shared),
+        "value_of_theirs": bool(own_kinds & other.reading.senses),
+        "shared_rejected": any(term.rejected for term in side.shared),
         "own_rejected": any(term.rejected for term in own),
         "negative": side.reading.negative,
         **{mark: mark in side.reading.marks for mark in (*CUES, "speaker", "group")},
@@ -190,16 +202,25 @@ def _describe_side(side: Side, other: Side) -> dict[str, float]:
 
 
 def describe(pair: Alignment, closeness: float) -> dict[str, float]:
-    """Named features of a pair. `closeness` is that of the whole sentences."""
+    """Named features of a pair, in the order that the networks take. `closeness` is that of the whole sentences."""
     old, new = pair.old, pair.new
-    before, after = old.reading.marks, new.reading.marks
+    features = _shape(pair, closeness) | _cues(old, new)
+    for prefix, side, other in (("old", old, new), ("new", new, old)):
+        described = _overlap(side, other) | _own_words(side, other)
+        features |= {f"{prefix}_{name}": value for name, value in described.items()}
+    return features
+
+
+def _shape(pair: Alignment, closeness: float) -> dict[str, float]:
+    """What the two share, and where they part."""
+    old, new = pair.old, pair.new
     shared = _senses(old.shared) & _senses(new.shared)
     opening, closing = pair.frame
     same_subject = all(
         any(term.subject for term in side.shared) and not any(term.subject for term in side.own) for side in (old, new)
     )
     other_value = all(any(not term.subject for term in side.own) for side in (old, new))
-    features = {
+    return {
         "same_opening": min(len(opening), 5) / 3,
         "same_closing": min(len(closing), 5) / 3,
         "sprawl": max(len(old.own) + len(new.own) - 4, 0) / 4,
@@ -228,6 +249,13 @@ def describe(pair: Alignment, closeness: float) -> dict[str, float]:
         "one_for_one": len(old.own) == len(new.own) == 1,
         "crossed": pair.crossed,
         "swapped": pair.swapped,
+    }
+
+
+def _cues(old: Side, new: Side) -> dict[str, float]:
+    """Denials, announcements and stages, from one statement to the next."""
+    before, after = old.reading.marks, new.reading.marks
+    return {
         "opposite": old.reading.negative != new.reading.negative,
         "plain_reversal": old.reading.negative != new.reading.negative and not (old.own or new.own),
         "nothing_new": old.reading.negative == new.reading.negative and not new.own and "done" not in after - before,
@@ -236,9 +264,6 @@ def describe(pair: Alignment, closeness: float) -> dict[str, float]:
         "moved_on": bool(before & {"ongoing", "plan", "start"}) and "done" in after,
         "announces": bool((after - before) & _ANNOUNCING),
     }
-    for prefix, side, other in (("old", old, new), ("new", new, old)):
-        features |= {f"{prefix}_{name}": value for name, value in _describe_side(side, other).items()}
-    return features
 
 
 def as_row(features: dict[str, float]) -> Vectors:

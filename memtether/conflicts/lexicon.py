@@ -18,7 +18,7 @@ CUES = tuple(TABLES["cues"])
 
 
 @dataclass(slots=True)
-class Entry:
+class LexiconEntry:
     """`marks` are cues and grammar. Words that share a sense are synonyms; those that share only a kind are rivals."""
 
     marks: set[str] = field(default_factory=set)
@@ -38,11 +38,11 @@ def _key(words: Sequence[str]) -> str:
 
 
 @functools.cache
-def _index() -> tuple[dict[str, set[str]], dict[str, Entry]]:
+def _index() -> tuple[dict[str, set[str]], dict[str, LexiconEntry]]:
     marks: dict[str, set[str]] = defaultdict(set)
-    meanings: dict[str, Entry] = defaultdict(Entry)
+    meanings: dict[str, LexiconEntry] = defaultdict(LexiconEntry)
 
-    def entry(phrase: str) -> Entry:
+    def entry(phrase: str) -> LexiconEntry:
         return meanings[_key([stem(word) for word in phrase.split("_")])]
 
     for mark, phrases in (TABLES["cues"] | TABLES["grammar"]).items():
@@ -68,12 +68,12 @@ def chinese_phrases() -> re.Pattern[str]:
 
 
 @functools.lru_cache(maxsize=2**14)
-def look_up(words: tuple[str, ...]) -> Entry | None:
+def look_up(words: tuple[str, ...]) -> LexiconEntry | None:
     """What is known of a lower-case word or phrase."""
     marks, meanings = _index()
     marked, meaning = marks.get(_key(words)), meanings.get(_key([stem(word) for word in words]))
     if meaning and words[-1].endswith(("ed", "ing", "ment")) and not meaning.senses.isdisjoint(TABLES["people"]):
         meaning = None  # "managed" shares its stem with "manager"
     if meaning:
-        return Entry(marked or set(), meaning.senses, meaning.kinds)
-    return Entry(marked) if marked else None
+        return LexiconEntry(marked or set(), meaning.senses, meaning.kinds)
+    return LexiconEntry(marked) if marked else None

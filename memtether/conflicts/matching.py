@@ -18,7 +18,7 @@ Slot = tuple[int, frozenset[str], frozenset[str]]  # after how many shared parts
 
 
 @dataclass(frozen=True)
-class Side:
+class ClaimSide:
     parts: Parts
     shared: list[int]  # the places of the parts that the other side has too
     done: bool
@@ -48,21 +48,21 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ClaimPair:
     """Two statements, lined up part by part."""
 
-    earlier: Side
-    later: Side
+    earlier: ClaimSide
+    later: ClaimSide
     places: list[int]  # where each shared part of the earlier stands among those of the later
     other_voice: bool
     chinese: tuple[bool, bool]
 
     @property
-    def sides(self) -> tuple[Side, Side]:
+    def sides(self) -> tuple[ClaimSide, ClaimSide]:
         return self.earlier, self.later
 
     @property
-    def both_ways(self) -> list[tuple[Side, Side]]:
+    def both_ways(self) -> list[tuple[ClaimSide, ClaimSide]]:
         return [(self.earlier, self.later), (self.later, self.earlier)]
 
     @property
@@ -165,7 +165,7 @@ def overlap(one: str, other: str) -> bool:
     return 2 * sum(not known.isdisjoint(keys) for keys in longer) >= len(longer)
 
 
-def line_up(earlier: str, later: str, word_vectors: WordVectors | None = None) -> Comparison:
+def line_up(earlier: str, later: str, word_vectors: WordVectors | None = None) -> ClaimPair:
     one, other = claim_of(earlier), claim_of(later)
     old, new = _needed(one, other), _needed(other, one)
     found = _match(old, new)
@@ -179,5 +179,5 @@ def line_up(earlier: str, later: str, word_vectors: WordVectors | None = None) -
         old[at], new[other_at] = replace(old[at], name=name), replace(new[other_at], name=name)
     taken = sorted(found.values())
     places = [taken.index(found[at]) for at in sorted(found)]
-    sides = Side(old, sorted(found), one.done), Side(new, taken, other.done)
-    return Comparison(*sides, places, clash(one.voices, other.voices), (one.chinese, other.chinese))
+    sides = ClaimSide(old, sorted(found), one.done), ClaimSide(new, taken, other.done)
+    return ClaimPair(*sides, places, clash(one.voices, other.voices), (one.chinese, other.chinese))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from memtether.conflicts.lexicon import CUES, LONGEST_PHRASE, TABLES, Entry, look_up, stem
+from memtether.conflicts.lexicon import CUES, LONGEST_PHRASE, TABLES, LexiconEntry, look_up, stem
 from memtether.conflicts.tokens import BREAK, is_number, tokenise
 from memtether.text import HAN, STOP_WORDS
 
@@ -70,19 +70,19 @@ class Reading:
         return frozenset(kind for term in self.terms for kind in term.kinds)
 
 
-def phrases(text: str) -> Iterator[tuple[str, Entry]]:
+def phrases(text: str) -> Iterator[tuple[str, LexiconEntry]]:
     """The tokens of a text, with the longest known phrases joined."""
     tokens = tokenise(text)
     lower = tuple(token.lower() for token in tokens)
     start = 0
     while start < len(tokens):
         spans = (lower[start:end] for end in range(min(start + LONGEST_PHRASE, len(tokens)), start, -1))
-        size, entry = next(((len(span), found) for span in spans if (found := look_up(span))), (1, Entry()))
+        size, entry = next(((len(span), found) for span in spans if (found := look_up(span))), (1, LexiconEntry()))
         yield ("" if HAN.match(tokens[start]) else " ").join(tokens[start : start + size]), entry
         start += size
 
 
-def _is_name(word: str, entry: Entry, opens_clause: bool, in_chinese: bool) -> bool:
+def _is_name(word: str, entry: LexiconEntry, opens_clause: bool, in_chinese: bool) -> bool:
     if entry.senses and (not entry.kinds or not word.isascii() or " " in word):
         return False
     if HAN.match(word):
@@ -124,15 +124,14 @@ def read(text: str) -> Reading:
     opening: int | None = None  # how many terms come before the first verb
     purpose = rejected = aside = False
     previous = BREAK
-    for (word, entry), (following, _) in pairwise([*phrases(text), (BREAK, Entry())]):
+    for (word, entry), (following, _) in pairwise([*phrases(text), (BREAK, LexiconEntry())]):
         lower = word.lower()
         if word == BREAK:
             aside, purpose, rejected = len(terms) > 1, False, False
         elif lower == "了" and rejected and "negation" in marks:
             marks.add("ending")  # 不……了 means "no longer"
-        if opening is None and (
-            entry.marks & _PREDICATES or (lower in ("i", "we", "我", "我们") and not terms and following != "的")
-        ):
+        is_speaker = lower in ("i", "we", "我", "我们") and not terms and following != "的"
+        if opening is None and (entry.marks & _PREDICATES or is_speaker):
             opening = len(terms)
         if "turns" in entry.marks and not aside and marks.isdisjoint({"speaker", "group"}):
             opening, purpose = 0, True
@@ -155,6 +154,11 @@ def read(text: str) -> Reading:
         if word != BREAK:
             wording.append(lower)
         previous = word
+    return _concluded(terms, marks, wording, opening, chinese)
+
+
+def _concluded(terms: list[Term], marks: set[str], wording: list[str], opening: int | None, chinese: bool) -> Reading:
+    """What only the whole statement shows: where its subject ends, and whether the work is done."""
     if opening is None:
         opening = _opening_without_verb(terms)
     if {"done", "negation"} <= marks and not any(term.aside for term in terms):

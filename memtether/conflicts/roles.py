@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from memtether.conflicts.claims import PREPOSITIONS, Part, entry_of
-from memtether.conflicts.matching import Comparison, Parts, Side, clash
+from memtether.conflicts.matching import ClaimPair, ClaimSide, Parts, clash
 
 _INFLECTION = re.compile(r"(?:(?<=([a-z]))\1)?ing$|(?:ies|es|s|e|y)$")
 _TIMES = frozenset({"weekday", "frequency"})
@@ -13,13 +13,13 @@ _VERBS = frozenset({"be", "have", "use"})
 _TELLING = PREPOSITIONS - {"as", "of"}
 
 
-def keeps_roles(pair: Comparison) -> bool:
+def keeps_roles(pair: ClaimPair) -> bool:
     """The test for statements that use the same words."""
     harmless = _order_is_harmless(pair) or _order_is_harmless(_without_the_time(pair))
     return harmless and all(_keeps_role(pair, place) for place in range(len(pair.places)))
 
 
-def reverses_roles(pair: Comparison) -> bool:
+def reverses_roles(pair: ClaimPair) -> bool:
     """The test for a free rewording, which may well change the order: two parties trade places, or a tense changes."""
     old, new = pair.earlier.common, pair.later.common
     if any(_other_tense(part, new[target]) for part, target in zip(old, pair.places, strict=True)):
@@ -29,7 +29,7 @@ def reverses_roles(pair: Comparison) -> bool:
     return parties != sorted(parties) or (not pair.in_order and ordered) or _turns_about(pair)
 
 
-def _without_the_time(pair: Comparison) -> Comparison:
+def _without_the_time(pair: ClaimPair) -> ClaimPair:
     """When something happens may be said anywhere in a clause, if it is the only time and nothing limits it."""
     old = pair.earlier.common
     times = [at for at, part in enumerate(old) if _is_when([part]) or entry_of(part).kinds & _TIMES]
@@ -43,7 +43,7 @@ def _without_the_time(pair: Comparison) -> Comparison:
     return replace(pair, earlier=earlier, later=later, places=places)
 
 
-def _turns_about(pair: Comparison) -> bool:
+def _turns_about(pair: ClaimPair) -> bool:
     """Whether three shared parts come in reverse, as in "A calls B" and "B calls A"."""
     places = pair.places
     return any(max(places[:at]) > places[at] > min(places[at + 1 :]) for at in range(1, len(places) - 1))
@@ -59,7 +59,7 @@ def _moved_blocks(places: list[int]) -> tuple[int, int, int] | None:
     return (start, cut, end) if places[cut:end] + places[start:cut] == list(range(start, end)) else None
 
 
-def _order_is_harmless(pair: Comparison) -> bool:
+def _order_is_harmless(pair: ClaimPair) -> bool:
     """One phrase may move past its neighbour. Roles change hands when more moves, or when the two keep their link."""
     if (blocks := _moved_blocks(pair.places)) is None:
         return pair.in_order
@@ -112,7 +112,7 @@ def _is_bound(left: Part, right: Part) -> bool:
     return left.scoping or counts or (bool(right.link & {"owner", "of"}) and not right.slot)
 
 
-def _keeps_role(pair: Comparison, place: int) -> bool:
+def _keeps_role(pair: ClaimPair, place: int) -> bool:
     target = pair.places[place]
     old, new = pair.earlier.common[place], pair.later.common[target]
     led_by = _previous(pair.earlier, place), _previous(pair.later, target)
@@ -141,7 +141,7 @@ def _keeps_role(pair: Comparison, place: int) -> bool:
     return same_voice and prepositions[0] == prepositions[1] and not _other_relation(old, new)
 
 
-def _previous(side: Side, shared: int) -> Part | None:
+def _previous(side: ClaimSide, shared: int) -> Part | None:
     place = side.shared[shared]
     return side.parts[place - 1] if place else None
 

@@ -12,7 +12,7 @@ from itertools import takewhile
 from memtether import reasons
 from memtether.conflicts.claims import CASE_MATTERS, PREPOSITIONS, Part, entry_of
 from memtether.conflicts.lexicon import stem
-from memtether.conflicts.matching import Comparison, Side
+from memtether.conflicts.matching import ClaimPair, ClaimSide
 from memtether.conflicts.roles import keeps_roles, reverses_roles
 
 _ROOT_LETTERS = 5
@@ -36,17 +36,17 @@ def _is_same_word(one: str, other: str) -> bool:
     return one == other if exact else one.casefold() == other.casefold()
 
 
-def is_word_for_word(pair: Comparison) -> bool:
+def is_word_for_word(pair: ClaimPair) -> bool:
     """Only small words, synonyms and notation differ."""
     return pair.in_order and bool(pair.places) and not pair.own and difference(pair) is None
 
 
-def is_accounted_for(pair: Comparison) -> bool:
+def is_accounted_for(pair: ClaimPair) -> bool:
     """Whether every word that only one side has is known to add nothing."""
     return not any(_unexplained(*sides) for sides in pair.both_ways)
 
 
-def difference(pair: Comparison) -> str | None:
+def difference(pair: ClaimPair) -> str | None:
     """Why two statements must not be merged, if there is a reason."""
     reworded = all(any(not part.scoping for part in side.own) for side in pair.sides)
     if any(part.figure for part in pair.own):
@@ -72,7 +72,7 @@ def _kinds(parts: Sequence[Part]) -> set[str]:
     return {kind for part in parts for kind in entry_of(part).kinds}
 
 
-def _other_scope(pair: Comparison) -> bool:
+def _other_scope(pair: ClaimPair) -> bool:
     denials = [sum(bool(part.keys & _NEGATIVE) for part in side.parts) for side in pair.sides]
     limits = [[part for part in side.own if part.scoping and not part.keys & _NEGATIVE] for side in pair.sides]
     if bool(denials[0]) != bool(denials[1]) or all(limits):
@@ -80,7 +80,7 @@ def _other_scope(pair: Comparison) -> bool:
     return any(not part.keys & _IDIOMATIC for side in limits for part in side)
 
 
-def _substitutes(pair: Comparison) -> bool:
+def _substitutes(pair: ClaimPair) -> bool:
     """One sentence, with something else filled in. Even words that only carry it can be opposed: pay and get."""
     if all(any(stem(part.word) in _DIRECTED for part in side.own) for side in pair.sides):
         return True
@@ -94,7 +94,7 @@ def _substitutes(pair: Comparison) -> bool:
     return bool(common) and before.keys() == after.keys() and (one_for_one or _size(pair.earlier.common) > 1)
 
 
-def _says_more(pair: Comparison) -> bool:
+def _says_more(pair: ClaimPair) -> bool:
     """Whether the words left over are more than two wordings of one thing."""
     if any(part.figure for part in pair.earlier.common):
         return True  # a shared number makes a pair look alike, whatever it is the number of
@@ -106,7 +106,7 @@ def _says_more(pair: Comparison) -> bool:
     return narrowed and not all(sizes)
 
 
-def _narrows(side: Side, place: int) -> bool:
+def _narrows(side: ClaimSide, place: int) -> bool:
     """Whether a word qualifies a shared one ("severe asthma"), or adds a place, time or purpose ("in production")."""
     part = side.parts[place]
     if part.link & (PREPOSITIONS | {"break"}) or any(
@@ -124,7 +124,7 @@ def _size(parts: Sequence[Part]) -> int:
     return len({part.within or part.word for part in parts})
 
 
-def _unexplained(side: Side, other: Side) -> list[int]:
+def _unexplained(side: ClaimSide, other: ClaimSide) -> list[int]:
     """The places of a side's own parts that nothing accounts for."""
     values = _kinds(other.parts) if other.own else set()
 

@@ -55,11 +55,6 @@ _REMEDIES = {
     404: "Check llm.model, and that llm.base_url ends with its /v1.",
     429: "Its rate limit or quota is used up.",
 }
-_REASONS = {
-    "same": "The language model judged that they say the same thing.",
-    "replaces": "The language model judged that the later one replaces the earlier.",
-    "coexists": "The language model judged that both can be true.",
-}
 
 
 class _Answer(BaseModel):
@@ -169,7 +164,7 @@ class Llm:
             Verdict(
                 same=answer.confidence if answer.relation == "same" else 0.0,
                 replaces=answer.confidence if answer.relation == "replaces" else 0.0,
-                reason=_REASONS[answer.relation],
+                reason=reasons.say(f"llm_{answer.relation}"),
             )
             for answer in answers
         ]

@@ -73,7 +73,9 @@ class Traces:
         quotes = Quotes(map(self.masked, texts))
         return lambda namespace, text: bool(text and self.may_use(namespace) and quotes.are_in(text))
 
-    def catch_up(self, entries: list[erasure_log.Entry], living: Living | None, texts: Sequence[Text] = ()) -> bool:
+    def catch_up(
+        self, entries: list[erasure_log.LoggedErasure], living: Living | None, texts: Sequence[Text] = ()
+    ) -> bool:
         """Carry out in a copy the erases that it has missed, and say whether that deleted anything.
 
         `texts` are those of an erase that has just happened. `living` is None if the live file cannot be read.
@@ -95,7 +97,7 @@ class Traces:
             erasure_log.note_carried_out(db, missed[-1])
         return deleted
 
-    def _recorded(self, entries: list[erasure_log.Entry]) -> tuple[set[str], set[int]]:
+    def _recorded(self, entries: list[erasure_log.LoggedErasure]) -> tuple[set[str], set[int]]:
         db, marks = self.db, {mark for entry in entries for mark in entry.marks}
         ids = {id for entry in entries for id in entry.memories}
         if not marks:

@@ -10,7 +10,7 @@ from memtether.errors import InvalidInput, TooLarge
 from memtether.formats import rule_files
 from memtether.formats.choices import located
 from memtether.formats.files import File, cleaned
-from memtether.formats.outline import Section, sections
+from memtether.formats.outline import NoteSection, sections
 from memtether.formats.prose import is_label, led, statements
 from memtether.models import MEMORY_TYPES, ImportedMemory, ImportRecord, MemoryType, Skipped
 from memtether.reasons import say
@@ -69,14 +69,14 @@ def markdown_memories(
             )
 
 
-def _section_statements(section: Section, headings: tuple[str, ...]) -> Iterator[str | Skipped]:
+def _section_statements(section: NoteSection, headings: tuple[str, ...]) -> Iterator[str | Skipped]:
     if section.nodes:
         yield from statements(section.nodes, headings)
     elif section.is_leaf and headings and not is_label(headings[-1], words=2):  # a rule that was written as a heading
         yield led(headings[:-1], headings[-1])
 
 
-def _own_export(section: Section, kind: MemoryType) -> Iterator[ImportRecord]:
+def _own_export(section: NoteSection, kind: MemoryType) -> Iterator[ImportRecord]:
     """Our own Markdown: its headings only sort it, and each item is one memory."""
     for item in (item for node in section.nodes for item in (node.children if node.type.endswith("_list") else [node])):
         if [child.type for child in item.children] == ["fence"]:

@@ -21,22 +21,22 @@ _TAG = re.compile(r"<(/?)([^\W\d][\w -]{0,60})>")
 
 
 @dataclass(slots=True)
-class Section:
+class NoteSection:
     headings: tuple[str, ...]
     nodes: list["Node"] = field(default_factory=list)
     is_leaf: bool = True  # no section lies inside it
 
 
-def sections(text: str, *, is_plain_text: bool) -> list[Section]:
+def sections(text: str, *, is_plain_text: bool) -> list[NoteSection]:
     """A line in bold and a pair of tags such as `<never>` are headings too. In plain text, indenting makes no code."""
-    found = [Section(())]
+    found = [NoteSection(())]
     above: list[tuple[int, str]] = []
     for node in _parse(text, is_plain_text):
         if heading := _heading(node):
             above = _after(above, *heading)
             headings = tuple(title for _, title in above if title)
             found[-1].is_leaf &= len(headings) <= len(found[-1].headings)
-            found.append(Section(headings, is_leaf=heading[0] != _TAG_LEVEL))
+            found.append(NoteSection(headings, is_leaf=heading[0] != _TAG_LEVEL))
         elif node.type != "hr":
             found[-1].nodes.append(node)
     return found

@@ -44,19 +44,7 @@ def match(
         return {}
     matched = channels.matched_rarity(scan)
     keyword, semantic = channels.bm25(scan, matched), channels.semantic(scan, query, matched)
-    if settings.preset == "classic":
-        by_vector = channels.top(scan.cosine, allowed & scan.embedded, count)
-        best = np.union1d(by_vector, channels.top(keyword, allowed & (matched > 0), count))
-    else:
-        weights = settings.weights
-        rough = np.float32(weights.semantic) * semantic
-        rough += np.float32(weights.keyword) * keyword
-        if query.period:
-            rough += np.float32(weights.date) * channels.in_period(scan.time, query)
-        if query.speakers:
-            rough += np.float32(weights.speaker) * channels.by_speaker(scan, query)
-        best = channels.top(rough, allowed & (scan.embedded | (matched > 0)), count)
-
+    best = _shortlist(scan, allowed, query, settings, count, semantic, keyword, matched > 0)
     keys = scan.key[best].tolist()
     cosine, semantic, keyword = scan.cosine[best], semantic[best], keyword[best]
     coverage = matched[best] / max(sum(channels.rarities(scan)), 1e-9)
@@ -83,10 +71,33 @@ def match(
         channels.ranks(keyword, keyword > 0),
         channels.period_fit(scan.time[best], query),
         channels.by_speaker(scan, query)[best].astype(int) if query.speakers else np.zeros(len(best), int),
+        np.array([round(sigmoid(each), 3) for each in odds.tolist()]),
     )
-    features = zip(*(column.tolist() for column in columns), strict=True)
-    relevances = (round(sigmoid(each), 3) for each in odds.tolist())
-    return {key: Match._make((*own, each)) for key, own, each in zip(keys, features, relevances, strict=True)}
+    return dict(zip(keys, map(Match, *(column.tolist() for column in columns)), strict=True))
+
+
+def _shortlist(
+    scan: Scan,
+    allowed: Mask,
+    query: Query,
+    settings: RecallSettings,
+    count: int,
+    semantic: Vectors,
+    keyword: Vectors,
+    shares_a_word: Mask,
+) -> NDArray[np.intp]:
+    """The places in the scan that score best, roughly."""
+    if settings.preset == "classic":
+        by_vector = channels.top(scan.cosine, allowed & scan.embedded, count)
+        return np.union1d(by_vector, channels.top(keyword, allowed & shares_a_word, count))
+    weights = settings.weights
+    rough = np.float32(weights.semantic) * semantic
+    rough += np.float32(weights.keyword) * keyword
+    if query.period:
+        rough += np.float32(weights.date) * channels.in_period(scan.time, query)
+    if query.speakers:
+        rough += np.float32(weights.speaker) * channels.by_speaker(scan, query)
+    return channels.top(rough, allowed & (scan.embedded | shares_a_word), count)
 
 
 def _odds(closeness: Vectors, blandness: Vectors, coverage: Vectors, crowd: int) -> Vectors:

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 _CARRIED_OUT = "last_erasure"
 
 
-class Entry(NamedTuple):
+class LoggedErasure(NamedTuple):
     id: str
     memories: list[str]
     marks: list[str]  # digests of messages' identities, and of whole conversations and namespaces
@@ -35,7 +35,7 @@ def append(
     db: Connection, database: Path, memories: Iterable[str], marks: Iterable[str], tombstones: Iterable[str]
 ) -> None:
     """Record an erase. The caller's write transaction keeps other writers out."""
-    entry, path = Entry(sql.new_id(), list(memories), list(marks), list(tombstones)), path_of(database)
+    entry, path = LoggedErasure(sql.new_id(), list(memories), list(marks), list(tombstones)), path_of(database)
     with explained(path):
         path.touch(0o600)
         with path.open("a", encoding="utf-8") as file:
@@ -45,22 +45,22 @@ def append(
     note_carried_out(db, entry)
 
 
-def read(database: Path) -> list[Entry]:
+def read(database: Path) -> list[LoggedErasure]:
     path, entries = path_of(database), []
     with explained(path):
         lines = path.read_text(encoding="utf-8", errors="replace").split() if path.exists() else []
     for line in lines:
         try:
-            entries.append(Entry(**json.loads(line)))
+            entries.append(LoggedErasure(**json.loads(line)))
         except (ValueError, TypeError):
             log.warning("%s has a line that was cut off, by an erase that did not finish. It is passed over.", path)
     return entries
 
 
-def missed_by(db: Connection, entries: list[Entry]) -> list[Entry]:
+def missed_by(db: Connection, entries: list[LoggedErasure]) -> list[LoggedErasure]:
     ids, last = [entry.id for entry in entries], meta.get(db, _CARRIED_OUT)
     return entries[ids.index(last) + 1 :] if last in ids else entries
 
 
-def note_carried_out(db: Connection, entry: Entry) -> None:
+def note_carried_out(db: Connection, entry: LoggedErasure) -> None:
     meta.put(db, _CARRIED_OUT, entry.id)

@@ -42,7 +42,7 @@ class Tool(BaseModel):
     def run(self, place: Workplace) -> str: ...
 
 
-class Remember(Tool):
+class RememberTool(Tool):
     """Store one lasting statement that the user made or accepted, for all their AI clients.
     One that is already known is merged, and one that contradicts the user's own words waits for them to decide."""
 
@@ -68,7 +68,7 @@ class Remember(Tool):
         return f"Remembered in {memory.namespace!r}.\n{as_block([memory_line(memory)])}"
 
 
-class Search(Tool):
+class SearchTool(Tool):
     """Search the user's memories by meaning and by words, in English or Chinese.
     If a memory lacks a detail, search again with `messages` for the user's own words."""
 
@@ -105,7 +105,7 @@ class Search(Tool):
         return Answer(found or nothing, shown)
 
 
-class Context(Tool):
+class ContextTool(Tool):
     """Get the user's standing preferences and constraints, and the memories that bear on their message.
     Call it once, at the start of a conversation."""
 
@@ -116,7 +116,7 @@ class Context(Tool):
         return context.text or "Nothing in memory bears on this."
 
 
-class Correct(Tool):
+class CorrectTool(Tool):
     """Change a memory that the user says is wrong or out of date. Its earlier versions stay in its history.
     If the memory is the user's own words, your version waits as a conflict until they confirm it."""
 
@@ -135,7 +135,7 @@ class Correct(Tool):
         return f"{done}\n{as_block([memory_line(memory)])}"
 
 
-class Retire(Tool):
+class RetireTool(Tool):
     """End a memory, when the user says that it no longer holds or asks you to forget it.
     If the memory is the user's own words, it holds until they confirm.
     It stays in history: only the user can destroy it, with `memtether erase`."""
@@ -151,7 +151,7 @@ class Retire(Tool):
         return f"Retired. Tell the user; `memtether revive {memory.id}` undoes it.\n{as_block([memory_line(memory)])}"
 
 
-class History(Tool):
+class HistoryTool(Tool):
     """Show every version of a memory, oldest first, and the user's messages that it came from."""
 
     id: Id
@@ -162,7 +162,7 @@ class History(Tool):
         return f"The memory is {place.hub.get(self.id).status}.\n{as_block(lines)}"
 
 
-class Feedback(Tool):
+class FeedbackTool(Tool):
     """Say whether a memory helped with your answer or misled it. Useful memories rank higher next time."""
 
     effect = "adds"
@@ -173,7 +173,7 @@ class Feedback(Tool):
         return f"Noted. Its usefulness is now {place.hub.feedback(self.id, self.reward).q_value:.2f}."
 
 
-class ListConflicts(Tool):
+class ListConflictsTool(Tool):
     """List the pairs of memories that contradict each other and wait for the user to decide."""
 
     namespace: Namespace = None
@@ -183,7 +183,7 @@ class ListConflicts(Tool):
         return ask_the_user(conflicts) if conflicts else "No conflict is waiting."
 
 
-class ResolveConflict(Tool):
+class ResolveConflictTool(Tool):
     """Record the user's answer to a conflict. Call it only after they have said which holds: never decide for them."""
 
     effect = "changes"
@@ -199,7 +199,7 @@ class ResolveConflict(Tool):
         return f"Resolved. Tell the user; `memtether conflicts undo {conflict.id}` takes it back.\n{held}"
 
 
-class ListSuggestions(Tool):
+class ListSuggestionsTool(Tool):
     """List things that the user said once and may want remembered. Call it only if they ask to review them."""
 
     namespace: Namespace = None
@@ -209,7 +209,7 @@ class ListSuggestions(Tool):
         return as_block(map(memory_line, waiting)) or "No suggestion is waiting."
 
 
-class ReviewSuggestion(Tool):
+class ReviewSuggestionTool(Tool):
     """Record whether the user wants a suggestion kept. Call it only after they have said so: never decide for them."""
 
     effect = "changes"
@@ -232,17 +232,17 @@ class ReviewSuggestion(Tool):
 
 
 TOOLS: dict[str, type[Tool]] = {
-    "remember": Remember,
-    "search": Search,
-    "context": Context,
-    "correct": Correct,
-    "retire": Retire,
-    "history": History,
-    "feedback": Feedback,
-    "list_conflicts": ListConflicts,
-    "resolve_conflict": ResolveConflict,
-    "list_suggestions": ListSuggestions,
-    "review_suggestion": ReviewSuggestion,
+    "remember": RememberTool,
+    "search": SearchTool,
+    "context": ContextTool,
+    "correct": CorrectTool,
+    "retire": RetireTool,
+    "history": HistoryTool,
+    "feedback": FeedbackTool,
+    "list_conflicts": ListConflictsTool,
+    "resolve_conflict": ResolveConflictTool,
+    "list_suggestions": ListSuggestionsTool,
+    "review_suggestion": ReviewSuggestionTool,
 }
 
 

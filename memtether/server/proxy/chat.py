@@ -14,7 +14,7 @@ from memtether.hub import Hub
 from memtether.models import Replay
 from memtether.privacy.abridging import abridged
 from memtether.privacy.answers import asks_for_secret, redact_answer
-from memtether.server.proxy.history import History, read_history, reply_mark
+from memtether.server.proxy.history import ChatHistory, read_history, reply_mark
 from memtether.server.proxy.protocols import Adapter, Json, Reply
 
 log = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ class Chat:
         self._hub, self._adapter, self._body, self._namespace = hub, adapter, body, namespace
         handle = adapter.continues(body)
         self._after = handle and _handle_mark(handle)
-        self._history = History()
+        self._history = ChatHistory()
         self._given: list[Replay] = []  # one for each turn
         self._new_words = ""
         self._readable = True

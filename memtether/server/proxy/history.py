@@ -17,7 +17,7 @@ _WRAPPED = re.compile(r"<(?:feedback|user_message)>")
 _CACHED_CHARS = 4096
 
 
-class Turn(NamedTuple):
+class UserTurn(NamedTuple):
     """One text that the person wrote, or a command, which has no `words`. A block goes at the start of its slot."""
 
     key: str
@@ -26,8 +26,8 @@ class Turn(NamedTuple):
 
 
 @dataclass(slots=True)
-class History:
-    turns: list[Turn] = field(default_factory=list)
+class ChatHistory:
+    turns: list[UserTurn] = field(default_factory=list)
     replies: dict[str, str] = field(default_factory=dict)  # the mark of the reply that followed a key
     signed: list[tuple[int, Json]] = field(default_factory=list)  # messages with thinking, after how many turns
     unanswered: int = 0  # how many of the last turns no output follows
@@ -35,13 +35,13 @@ class History:
     last_reply: str = ""
 
 
-def read_history(adapter: Adapter, body: Json, seed: str = "") -> History:
+def read_history(adapter: Adapter, body: Json, seed: str = "") -> ChatHistory:
     """One pass over the messages.
 
     Only what the person and the model said enters the chain. Clients move cache markers, turn strings into blocks,
     vary the system prompt and clear old tool results, and none of that should lose a turn its block.
     """
-    history, chain = History(), hashlib.blake2b(_bytes(seed), digest_size=16)
+    history, chain = ChatHistory(), hashlib.blake2b(_bytes(seed), digest_size=16)
     instructions, latest = [adapter.system(body)], list[Slot]()
     for message in adapter.messages(body):
         role, slots = message.get("role"), adapter.slots(message)
@@ -51,7 +51,7 @@ def read_history(adapter: Adapter, body: Json, seed: str = "") -> History:
             latest = slots
             for slot, words in _own_words(slots):
                 chain.update(b"\xfe" + _bytes(words or slot.text.strip()))  # neither separator occurs in UTF-8
-                history.turns.append(Turn(chain.hexdigest(), words, slot))
+                history.turns.append(UserTurn(chain.hexdigest(), words, slot))
                 history.unanswered += 1
         else:
             history.unanswered, latest = 0, []

@@ -26,11 +26,11 @@ class Decision(Arguments):
     content: str | None = Field(None, description="The merged text, for `merge`.")
 
 
-class Selection(Arguments):
+class ConflictIds(Arguments):
     ids: list[str]
 
 
-class BulkDecision(Selection):
+class BulkDecision(ConflictIds):
     resolution: Choice
 
 
@@ -59,6 +59,6 @@ def resolve_all(body: BulkDecision, hub: Caller) -> list[Conflict]:
 
 
 @router.post("/conflicts/undo")
-def undo_all(body: Selection, hub: Caller) -> list[Conflict]:
+def undo_all(body: ConflictIds, hub: Caller) -> list[Conflict]:
     """Take back several decisions, all or none."""
     return hub.undo_all(**body.given())

@@ -39,7 +39,7 @@ class ChatMessage(Arguments):
     speaker: str | None = None
 
 
-class Listing(QueryArguments):
+class MemoryQuery(QueryArguments):
     namespace: list[str] | None = None
     limit: int | None = None
     offset: int = 0
@@ -94,7 +94,7 @@ def observe(body: ChatMessage, hub: Caller, namespace: HeaderNamespace) -> list[
 
 
 @router.get("/memories")
-def list_memories(query: Annotated[Listing, Query()], hub: Caller, namespace: HeaderNamespace) -> list[Memory]:
+def list_memories(query: Annotated[MemoryQuery, Query()], hub: Caller, namespace: HeaderNamespace) -> list[Memory]:
     """The active memories, newest first; or, given a time, the versions that held then."""
     return hub.memories(**query.given(namespace))
 

@@ -43,7 +43,7 @@ class Digest(InNamespaces):
     max_tokens: int = Field(1600, ge=0, le=100_000)
 
 
-class Turn(Arguments):
+class NewTurn(Arguments):
     model_config = example(text="Suggest a snack.", key="message-1", conversation="chat-1")
     text: str
     key: str = Field(description="Names this turn. A message sent again under the same key is captured once.")
@@ -51,7 +51,7 @@ class Turn(Arguments):
     namespace: str | None = None
 
 
-class Reply(Arguments):
+class NewReply(Arguments):
     conversation: str
     reply: str
 
@@ -93,12 +93,12 @@ def digest(query: Annotated[Digest, Query()], hub: Caller, namespace: HeaderName
 
 
 @router.post("/turns")
-def turn(body: Turn, hub: Caller, namespace: HeaderNamespace) -> Context:
+def turn(body: NewTurn, hub: Caller, namespace: HeaderNamespace) -> Context:
     """Queue a user's message for capture. The answer holds what is relevant and new to its conversation."""
     return hub.turn(**body.given(namespace))
 
 
 @router.post("/turns/reply")
-def notice_reply(body: Reply, hub: Caller) -> list[str]:
+def notice_reply(body: NewReply, hub: Caller) -> list[str]:
     """Reward the memories of the last turn that a model's reply drew on. None of the reply is stored."""
     return hub.notice_reply(**body.given())

@@ -18,7 +18,7 @@ router = new_router("Import, export and erase")
 _MEDIA_TYPES = {"jsonl": "application/jsonl", "markdown": "text/markdown", "csv": "text/csv"}
 
 
-class Messages(Arguments):
+class MessageImport(Arguments):
     model_config = example(messages=[{"text": "I moved to Leeds.", "session": "s1", "time": "2026-03-02T09:00:00Z"}])
     messages: list[dict[str, Any]] = Field(
         description="Each has `text`, and may have `id`, `session`, `role`, `speaker` and `time`."
@@ -26,12 +26,12 @@ class Messages(Arguments):
     namespace: str | None = None
 
 
-class Export(QueryArguments):
+class ExportQuery(QueryArguments):
     format: Literal["jsonl", "markdown", "csv"] = "jsonl"
     namespace: str | None = None
 
 
-class Memories(Arguments):
+class MemoryIds(Arguments):
     ids: list[str] = Field(min_length=1)
 
 
@@ -53,7 +53,7 @@ class Namespace(Arguments):
 
 
 @router.post("/import")
-def import_messages(body: Messages, hub: Caller, namespace: HeaderNamespace) -> ImportSummary:
+def import_messages(body: MessageImport, hub: Caller, namespace: HeaderNamespace) -> ImportSummary:
     """Import chat messages with their own dates. Importing twice adds nothing, and a malformed one stops it all."""
     return hub.import_messages(**body.given(namespace))
 
@@ -75,7 +75,7 @@ def undo_import(id: str, hub: Caller) -> Erasure:
     response_class=StreamingResponse,
     responses={200: {"content": {media_type: {} for media_type in _MEDIA_TYPES.values()}}},
 )
-def export(query: Annotated[Export, Query()], hub: Caller, namespace: HeaderNamespace) -> StreamingResponse:
+def export(query: Annotated[ExportQuery, Query()], hub: Caller, namespace: HeaderNamespace) -> StreamingResponse:
     """Every namespace, or one. The JSONL restores everything into an empty home. Admin only."""
 
     def chunks() -> Iterator[bytes]:
@@ -91,7 +91,7 @@ def export(query: Annotated[Export, Query()], hub: Caller, namespace: HeaderName
 
 
 @router.post("/erase")
-def erase_memories(body: Memories, hub: Caller) -> Erasure:
+def erase_memories(body: MemoryIds, hub: Caller) -> Erasure:
     """Destroy several memories, all or none."""
     return hub.erase(body.ids)
 
