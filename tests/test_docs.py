@@ -18,7 +18,7 @@ from memtether.server.mcp.tools import TOOLS
 from memtether.settings import Settings, Upstream
 
 ROOT = Path(__file__).parent.parent
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "training/README.md"])
 
 # Hub has more methods and arguments, which are only for MemTether's own hooks, proxy and dashboard.
 PUBLIC_METHODS = """
@@ -180,3 +180,12 @@ def leads_somewhere(page, link):
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text(encoding="utf-8"))
     assert [link for link in links if not leads_somewhere(page, link)] == []
+
+
+@pytest.mark.parametrize("name", ["CONTRIBUTING.md", "docs/architecture.md", "training/README.md"])
+def test_the_files_that_a_contributor_is_sent_to_exist(name):
+    page = ROOT / name
+    paths = re.findall(r"`([\w/]+(?:/|\.py|\.toml))`", page.read_text(encoding="utf-8"))
+    folders = (ROOT, ROOT / "memtether", page.parent)
+    assert paths
+    assert [path for path in paths if not any((folder / path).exists() for folder in folders)] == []
