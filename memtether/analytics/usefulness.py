@@ -82,16 +82,6 @@ def steps_chart(view: View, id: str, type: str) -> go.Figure:
     return _with_start(chart).update_layout(showlegend=False)
 
 
-def never_used(view: View, limit: int = 200) -> pd.DataFrame:
-    """Active memories that were never given to a client, oldest first. `total` counts all of them."""
-    return view.scan(
-        f"""SELECT id, content, type, source, stated_at, count(*) OVER () AS total
-        FROM memories m WHERE status = 'active' AND uses = 0 AND {in_namespace("m")} AND {in_period("stated_at")}
-        ORDER BY stated_at, id LIMIT $limit""",
-        limit=limit,
-    )
-
-
 def _with_start(chart: go.Figure) -> go.Figure:
     line = {"color": style.MUTED, "width": 1, "dash": "dot"}
     return chart.add_shape(type="line", xref="paper", x0=0, x1=1, y0=_START, y1=_START, line=line)

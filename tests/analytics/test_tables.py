@@ -82,7 +82,7 @@ def test_q_values_follow_feedback(hub, view):
     assert usefulness.movers(view)["id"].tolist() == [good.id, bad.id]
     assert usefulness.by_type(view)["q_value"].tolist() == [pytest.approx((rated[0].q_value + rated[2].q_value) / 2)]
     assert usefulness.steps(view, good.id)["q_after"].tolist() == pytest.approx([0.55, 0.595])
-    assert set(usefulness.never_used(view)["id"]) == {bad.id, idle.id}
+    assert set(memories.matching_ids(view, memories.Wanted(unused=True))) == {bad.id, idle.id}
     assert memories.deliveries(view, good.id)["query"].tolist() == ["Leeds"]
 
 
@@ -129,7 +129,7 @@ def test_a_chart_shows_stored_markup_as_text(hub, view):
 def test_a_namespace_with_nothing_gives_empty_tables(demo_view):
     view = replace(demo_view, namespace="nothing")
     tables = [overview.clients, overview.learned, usefulness.by_type, growth.accumulated, latency.percentiles]
-    for table in [*tables, history.revised, recalls.requests, growth.expiring, usefulness.never_used]:
+    for table in [*tables, history.revised, recalls.requests, growth.expiring, memories.listing]:
         assert isinstance(rows := table(view), pd.DataFrame)
         assert rows.empty
 
@@ -155,7 +155,7 @@ def test_use_outlives_the_log_of_it(hub, view):
     hub.search("tea", top_k=2)
     hub.erase(erased.id)
     assert memories.deliveries(view, used.id).empty
-    assert usefulness.never_used(view)["id"].tolist() == [idle.id]
+    assert memories.matching_ids(view, memories.Wanted(unused=True)) == [idle.id]
 
 
 def test_sorting_covers_every_page_and_words_match_in_any_order(hub, view):

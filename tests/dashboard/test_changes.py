@@ -305,13 +305,13 @@ def test_pausing_beside_the_demo_pauses_ones_own_home(visit, owner, built_demo):
 
 
 def test_an_import_goes_on_when_the_page_is_left(visit, owner, monkeypatch):
-    left, import_records = threading.Event(), Hub.import_records
+    left, import_file = threading.Event(), Hub.import_file
 
     def after_leaving(*arguments, **options):
         left.wait()
-        return import_records(*arguments, **options)
+        return import_file(*arguments, **options)
 
-    monkeypatch.setattr(Hub, "import_records", after_leaving)
+    monkeypatch.setattr(Hub, "import_file", after_leaving)
     app = visit("setup")
     app.file_uploader[0].upload("notes.md", b"- I live in Leeds.")
     click(app, "Import")

@@ -1,4 +1,5 @@
 import ast
+import re
 import shutil
 import string
 import tomllib
@@ -9,6 +10,8 @@ import streamlit as st
 from memtether.analytics import Audit, labels, style
 from memtether.demo import demo_home
 from memtether.home import bundled
+from memtether.home.config import describe_settings
+from memtether.settings import Settings
 
 DASHBOARD = bundled("dashboard")
 PAGES = sorted(path.stem for path in (DASHBOARD / "app_pages").glob("*.py"))
@@ -139,3 +142,12 @@ def test_every_label_has_a_chinese_twin_with_the_same_placeholders():
     for pair in labels.catalogue("zh").items():
         english, chinese = ({field[1:3] for field in string.Formatter().parse(text) if field[1]} for text in pair)
         assert english == chinese, pair
+
+
+def test_every_setting_with_a_slider_is_explained_in_chinese():
+    source = "".join(path.read_text(encoding="utf-8") for path in (DASHBOARD / "ui").glob("tune_*.py"))
+    sections = tuple(re.findall(r'keys_under\("([\w.]+)"\)', source))
+    described = describe_settings(Settings())
+    meanings = {meaning for key, (_, meaning) in described.items() if key.startswith(sections) or f'"{key}"' in source}
+    assert sections
+    assert meanings - labels.catalogue("zh").keys() == set()
