@@ -27,10 +27,10 @@ def listing(view: View, state: State = "pending", limit: int = 100, skip: int = 
     rows = view.look_up(
         f"""SELECT c.id, c.namespace, c.old, c.new, c.score, c.reason, c.resolution, c.resolved_at, c.doubtful,
             c.resolved_by, c.by_model, c.old = c.new AS retiring, {sides}
-        FROM (SELECT *, rowid FROM conflicts c WHERE {_IN_VIEW} AND {_STATE} = $state
+        FROM (SELECT *, rowid AS place FROM conflicts c WHERE {_IN_VIEW} AND {_STATE} = $state
             ORDER BY resolved_at DESC, score DESC, rowid DESC LIMIT $limit OFFSET $skip) c
         JOIN memories old ON old.id = c.old JOIN memories new ON new.id = c.new
-        ORDER BY c.resolved_at DESC, c.score DESC, c.rowid DESC""",
+        ORDER BY c.resolved_at DESC, c.score DESC, c.place DESC""",
         state=state,
         limit=limit,
         skip=skip,

@@ -8,7 +8,7 @@ from memtether.models import MEMORY_TYPES
 from memtether.settings import duration_micros
 
 _LOGS = ("capture_log", "conflict_log", "recall_log", "q_log", "edit_log")
-_UNUSED = "status = 'active' AND max(renewed_at, valid_from) <= $cutoff AND NOT pinned AND NOT disputed"
+_UNUSED = "status = 'active' AND renewed_at <= $cutoff AND valid_from <= $cutoff AND NOT pinned AND NOT disputed"
 _OLD = "import_id IS NULL AND created_at <= $cutoff"
 
 # For each setting that is a length of time: what it takes away, and the rows that it would.

@@ -47,8 +47,8 @@ def listing(view: View, wanted: Wanted = _ACTIVE, limit: int = 100, skip: int = 
     """Memories as sorted, else the best match or the last stated first."""
     return view.scan(
         f"""SELECT id, content, type, namespace, source, speaker, status, from_json(tags, '["VARCHAR"]') AS tags,
-            pinned > 0 AS pinned, {_STANDING} AS standing, disputed > 0 AS disputed, confidence, q_value, uses,
-            stated_at
+            pinned::BOOLEAN AS pinned, {_STANDING} AS standing, disputed::BOOLEAN AS disputed, confidence, q_value,
+            uses, stated_at
         {_MATCHING} ORDER BY {_order(wanted.sort)} LIMIT $limit OFFSET $skip""",
         **asdict(wanted),
         limit=limit,

@@ -25,7 +25,7 @@ def requests(view: View, client: str = "", text: str = "", limit: int = 100, ski
     return view.look_up(
         f"""SELECT id, at, client, namespace, kind, query, returned, tokens, total_ms FROM recall_log r
         WHERE {in_namespace("r")} AND {in_period("at")} AND $client IN ('', client)
-            AND ($text = '' OR instr(lower(query), lower($text)))
+            AND ($text = '' OR instr(lower(query), lower($text)) > 0)
         ORDER BY at DESC, rowid DESC LIMIT $limit OFFSET $skip""",
         client=client,
         text=text,

@@ -66,7 +66,7 @@ class Administration:
 
     def check(self, call: Call) -> list[str]:
         with self.ledger.transaction(call.caller) as writer:
-            return backend.faults(writer.db)
+            return writer.db.faults()
 
     def configure(self, call: Call, changes: Mapping[str, object]) -> None:
         before = describe_settings(self.config.settings)
@@ -94,7 +94,7 @@ class Administration:
         if target.exists():
             raise InvalidInput(f"{target} exists already. Name a new file.")
         self.journal.flush()
-        backend.back_up(self.database, target)
+        self.database.back_up(target)
         with self.problems.reporting("noting the backup"), self.database.write() as db:
             meta.note_backup(db, target)
         return target
@@ -120,9 +120,9 @@ def restore_backup(backup: Path, home: Path) -> Path | None:
     settings = ConfigFile(home).settings
     target, guard = database_path(home, settings), Guard(settings.privacy, home / KEY_FILE)
 
-    def erase_again(db: Connection, living: Living | None) -> bool:
+    def erase_again(db: Connection, erases: list[erasure_log.LoggedErasure], living: Living | None) -> bool:
         traces = Traces(db, guard.masked)
-        erased = traces.catch_up(erasure_log.read(target), living)
+        erased = traces.catch_up(erases, living)
         if living:
             writer = Writer(db, meta.recorded_at(db), "restore", False, lambda text: search_text(guard.masked(text)))
             Forgetter(writer, traces, owns_memory=bool, owns_message=lambda row: not living.has(row)).again(living)

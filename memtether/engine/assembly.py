@@ -37,7 +37,7 @@ from memtether.home.config import ConfigFile, database_path
 from memtether.index.scans import Index
 from memtether.inference import Embedder
 from memtether.inference.slot import Loading, ModelSlot
-from memtether.store import Database
+from memtether.store import backend
 from memtether.store.scope import Scope
 
 CACHE = "cache"
@@ -50,7 +50,7 @@ class Engine:
         self.home = home
         config = self.config = ConfigFile(home)
         settings = config.settings
-        db = self.database = Database(database_path(home, settings), settings.storage.busy_timeout_seconds)
+        db = self.database = backend.open_database(database_path(home, settings), settings.storage.busy_timeout_seconds)
         worker = self.worker = Worker()
         problems = self.problems = Problems(db)
         masking = self.masking = Masking(db, home / KEY_FILE, settings.privacy)

@@ -21,6 +21,7 @@ from memtether.store import (
     backend,
     erasure,
     erasure_log,
+    files,
     forgetting,
     logs,
     memories,
@@ -28,6 +29,7 @@ from memtether.store import (
     registry,
 )
 from memtether.store.records import MemoryRecord, MessageRecord
+from memtether.store.sql import new_id
 from memtether.text import shorten
 
 _SCORERS = ("embedding-*.npz", "keywords-*.npz")
@@ -136,7 +138,9 @@ class Eraser:
             texts = traces.destroy(ids, said)
         tombstones = {traces.tombstone(*text) for text in texts}
         erasure.bury(db, tombstones)
-        erasure_log.append(db, self.database.path, ids, marks, tombstones)
+        entry = erasure_log.LoggedErasure(new_id(), list(ids), marks, list(tombstones))
+        self.database.log_erasure(db, entry)
+        erasure_log.note_carried_out(db, entry)
         return texts
 
     @contextlib.contextmanager
@@ -145,7 +149,7 @@ class Eraser:
         yield
         if logs.labels_stamp(db) != labels:  # a scorer that was trained on a label holds its vector
             for scorer in (file for pattern in _SCORERS for file in self.cache.glob(pattern)):
-                with backend.explained(scorer):
+                with files.explained(scorer):
                     scorer.unlink(missing_ok=True)
         meta.mark_unscrubbed(db)
 
@@ -159,7 +163,7 @@ class Eraser:
             if not self.housekeeper.scrub():
                 held.append(f"{database.path} and its WAL, which another program is reading. Close it and {again}")
         except StorageError as error:
-            held.append(f"The unused space in {database.path}. {error} Then {again}")
+            held.append(f"The unused space in {database.name}. {error} Then {again}")
         backups = sorted(path for path in backend.backups_folder(database).rglob("*") if path.is_file())
         with database.read() as db:
             backups += filter(Path.exists, map(Path, meta.backups(db)))

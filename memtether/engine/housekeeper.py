@@ -21,7 +21,7 @@ from memtether.index.scans import Index
 from memtether.inference import Embedder
 from memtether.models import MEMORY_TYPES
 from memtether.settings import Settings, duration_micros
-from memtether.store import Busy, Database, backend, documents, meta, upkeep
+from memtether.store import Busy, Database, documents, meta, upkeep
 
 log = logging.getLogger(__name__)
 
@@ -71,18 +71,18 @@ class Housekeeper:
 
     def compact(self) -> int:
         with self.database.read() as db:
-            before = backend.size(db)[0]
+            before = db.size()[0]
         self.prepare()
         self._tidy(chores=True, patience=None)
         self._scrub_backups()
         self.scrub()
         with self.ledger.transaction(HOUSEKEEPER) as writer:
-            upkeep.log_size(writer.db, writer.now, backend.size(writer.db))
-            return max(before - backend.size(writer.db)[0], 0)
+            upkeep.log_size(writer.db, writer.now, writer.db.size())
+            return max(before - writer.db.size()[0], 0)
 
     def scrub(self, patience: float | None = None) -> bool:
         """Clear deleted text out of the files, and say whether that could be finished."""
-        return backend.scrub(self.database, self.ledger.now(), patience)
+        return self.database.scrub(self.ledger.now(), patience)
 
     def scrub_quietly(self) -> None:
         with self.problems.reporting("clearing erased text"):
@@ -172,7 +172,7 @@ def _expire(writer: Writer, settings: Settings) -> None:
         ttl = duration_micros(getattr(settings.memory.ttl_policy, type))
         for id in upkeep.unused_since(db, type, now - ttl) if ttl is not None else ():
             writer.change(id, "archived", status="archived")
-    changed = upkeep.changed_rows(db)
+    changed = db.total_changes
     for retention, expire in (
         (settings.storage.message_retention, upkeep.expire_messages),
         (settings.memory.suggestion_ttl, upkeep.lapse_suggestions),
@@ -182,9 +182,9 @@ def _expire(writer: Writer, settings: Settings) -> None:
         kept = duration_micros(retention)
         if kept is not None:
             expire(db, now - kept)
-    if upkeep.changed_rows(db) != changed:
+    if db.total_changes != changed:
         meta.mark_dropped(db)
     upkeep.trim_changes(db)
-    upkeep.log_size(db, now, backend.size(db))
+    upkeep.log_size(db, now, db.size())
     meta.put(db, "tidied_at", now)
     meta.put(db, "tidied_with", settings.version)

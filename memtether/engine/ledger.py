@@ -136,7 +136,7 @@ class Writer:
         db, housekeeper = self.db, replace(self, client=HOUSEKEEPER.name, by_model=False)
         edited = upkeep.edited_outside(db)
         if edited:
-            upkeep.drop_orphans(db)
+            db.drop_orphans()
         for row in edited:
             housekeeper.adopt(row)
         for row in upkeep.due(db, self.now):

@@ -8,7 +8,7 @@ from pathlib import Path
 from memtether.engine.digests import salted, tombstone_parts
 from memtether.errors import StorageError
 from memtether.privacy.quotes import QUOTE_WORDS, Quotes
-from memtether.store import Connection, Database, backend, erasure, erasure_log, memories, meta, upkeep
+from memtether.store import Connection, Database, backend, erasure, erasure_log, memories, meta
 from memtether.store.erasure import Living, Quoting
 from memtether.store.records import (
     MemoryRecord,
@@ -80,7 +80,7 @@ class Traces:
 
         `texts` are those of an erase that has just happened. `living` is None if the live file cannot be read.
         """
-        db, missed, changes = self.db, erasure_log.missed_by(self.db, entries), upkeep.changed_rows(self.db)
+        db, missed, changes = self.db, erasure_log.missed_by(self.db, entries), self.db.total_changes
         ids, said = self._recorded(missed)
         buried = {tombstone for entry in missed for tombstone in entry.tombstones}
         if living and living.salt == meta.salt(db):
@@ -91,7 +91,7 @@ class Traces:
         said.update(row.id for row in sources if not (living and living.has(row)))
         ids.update(erasure.unbelieved_from(db, list(said)))
         self.destroy(list(ids), list(said), texts)
-        deleted = upkeep.changed_rows(db) != changes
+        deleted = db.total_changes != changes
         erasure.bury(db, buried)
         if missed:
             erasure_log.note_carried_out(db, missed[-1])
@@ -137,7 +137,7 @@ def clean_own_backups(
     """Bring each backup that MemTether took by itself up to date with every erase, or say what prevented that."""
     outcomes: dict[Path, StorageError | None] = {}
     paths = backend.own_backups(database.path)
-    entries = erasure_log.read(database.path) if paths else []
+    entries = database.erasures() if paths else []
     if not entries:
         return outcomes
     with database.read() as live:

@@ -19,7 +19,7 @@ from memtether.formats.backup import dump_lines
 from memtether.formats.exporters import EXPORT_FORMATS
 from memtether.home import CONFIG_FILE, KEY_FILE
 from memtether.models import UNBELIEVED, USER_ID, Import, ImportedMemory, ImportRecord, ImportSummary, Memory, Status
-from memtether.store import Database, backend, memories, meta, registry
+from memtether.store import Database, backend, dump, memories, meta, registry
 
 _BELIEVED = [status for status in get_args(Status) if status not in UNBELIEVED]
 
@@ -81,8 +81,8 @@ class Transfer:
         self.journal.flush()
         with self._opened(file) as opened, self.database.read() as db:
             if format == "jsonl":
-                opened.writelines(f"{line}\n" for line in backend.dump_lines(db, namespace))
-                return backend.count_memories(db, namespace)
+                opened.writelines(f"{line}\n" for line in dump.dump_lines(db, namespace))
+                return dump.count_memories(db, namespace)
             write = exporters.write_csv if format == "csv" else exporters.write_markdown
             return write(self._every_memory(call, [namespace] if namespace else known), opened)
 
@@ -117,13 +117,13 @@ class Transfer:
             )
         self.journal.flush()
         with self.database.write() as db:
-            if not backend.is_empty(db):
+            if not dump.is_empty(db):
                 raise InvalidInput(
                     f"{file.name} is a backup, and {self.home} is already in use. Set MEMTETHER_HOME to a new folder "
                     "and import it there. To add its memories to this home, export them from there as CSV."
                 )
             try:
-                counts = backend.load_dump(db, dump_lines(file, on_progress))
+                counts = dump.load_dump(db, dump_lines(file, on_progress))
             except InvalidInput as error:
                 raise type(error)(f"Cannot restore {file.name}: {error} Nothing was changed.") from None
             meta.mark_replaced(db)

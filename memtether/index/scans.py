@@ -67,7 +67,10 @@ class Index:
         with self._lock, self._database.committed() as db:
             self._catch_up(db, model)
             shards = [self._shard(db, corpus, namespace) for namespace in namespaces]
-            postings = [[_postings(db, corpus, shard, phrase) for phrase in phrases] for shard in shards]
+            postings = [
+                [_postings(db, corpus, name, shard, phrase) for phrase in phrases]
+                for name, shard in zip(namespaces, shards, strict=True)
+            ]
             return _joined([_scan(shard, vector, found) for shard, found in zip(shards, postings, strict=True)])
 
     def speakers(self, corpus: Corpus, namespaces: Sequence[str], model: str | None, private: bool) -> set[str]:
@@ -114,12 +117,12 @@ class Index:
         return shard
 
 
-def _postings(db: Connection, corpus: Corpus, shard: Shard, phrase: str) -> NDArray[np.int32]:
+def _postings(db: Connection, corpus: Corpus, namespace: str, shard: Shard, phrase: str) -> NDArray[np.int32]:
     """The positions that hold a phrase. Only documents added since it was last asked for are looked up."""
     known, size = shard.postings.get(phrase, (np.empty(0, np.int32), 0))
     if size < shard.size:
         added = shard["key"][size:]
-        listed = documents.containing(db, corpus, phrase, int(added.min()), int(added.max()))
+        listed = db.containing(corpus, namespace, phrase, int(added.min()), int(added.max()))
         positions = shard.positions(np.fromstring(listed, np.int64, sep=",")) if listed else known[:0]
         known = np.concatenate([known, positions[positions >= size]], dtype=np.int32)
         if len(shard.postings) >= _CACHED_PHRASES:

@@ -47,7 +47,7 @@ def set_retire_at(db: Connection, id: str, at: int) -> None:
 
 
 def listed(db: Connection, namespaces: Sequence[str], *, pending: bool) -> list[ConflictRecord]:
-    state = "resolution NOT NULL ORDER BY resolved_at DESC, rowid DESC"
+    state = "resolution IS NOT NULL ORDER BY resolved_at DESC, rowid DESC"
     if pending:
         state = "resolution IS NULL ORDER BY created_at, rowid"
     return records(
@@ -56,7 +56,7 @@ def listed(db: Connection, namespaces: Sequence[str], *, pending: bool) -> list[
 
 
 def pending_on(db: Connection, memory: str) -> list[ConflictRecord]:
-    statement = "SELECT * FROM conflicts WHERE (old = ?1 OR new = ?1) AND resolution IS NULL ORDER BY created_at"
+    statement = "SELECT * FROM conflicts WHERE (old = ?1 OR new = ?1) AND resolution IS NULL ORDER BY created_at, rowid"
     return records(db, ConflictRecord, statement, memory)
 
 

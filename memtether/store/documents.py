@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memtether.store.scope import Scope
-from memtether.store.sql import EACH, Connection, as_list, column, quoted, rows, scalar
+from memtether.store.sql import EACH, Connection, as_list, column, insert, rows, scalar
 
 Corpus = Literal["memories", "messages"]
+KEYS: dict[Corpus, str] = {"memories": "key", "messages": "id"}
 CORPORA: tuple[Corpus, ...] = ("memories", "messages")
 # (key, namespace, state, private, time, speaker, conversation, asks, words, vector). A million go by at a load.
 Document = tuple[int, str, int, int, int, str | None, str, int, int, bytes | None]
@@ -42,7 +43,7 @@ _SOURCES: dict[Corpus, list[tuple[str, str, int]]] = {
     "messages": [
         (
             f"""SELECT id, namespace, {ACTIVE}, private, time, speaker, conversation,
-                instr(text, '?') OR instr(text, '？'), {_WORDS.format("search_text")}, vector
+                instr(text, '?') > 0 OR instr(text, '？') > 0, {_WORDS.format("search_text")}, vector
             FROM messages m LEFT JOIN messages_vectors e ON e.key = m.id AND model = ? WHERE""",
             "m.id",
             1,
@@ -54,8 +55,8 @@ _SOURCES: dict[Corpus, list[tuple[str, str, int]]] = {
 def in_namespace(db: Connection, corpus: Corpus, model: str | None, namespace: str) -> Iterator[list[Document]]:
     """A namespace's documents, in batches."""
     for select, key, sign in _SOURCES[corpus]:
-        test = f"{key} IN (SELECT rowid FROM {corpus} WHERE namespace = ?)" if sign > 0 else "namespace = ?"
-        cursor = db.execute(f"{select} {test} ORDER BY {key}", (model, namespace))
+        test = f"{key} IN (SELECT {KEYS[corpus]} FROM {corpus} WHERE namespace = ?)" if sign > 0 else "namespace = ?"
+        cursor = db.stream(f"{select} {test} ORDER BY {key}", (model, namespace))
         while batch := cursor.fetchmany(4096):
             yield batch
 
@@ -74,22 +75,17 @@ def count(db: Connection, corpus: Corpus, namespace: str) -> int:
 
 def keys_in(db: Connection, corpus: Corpus, scope: Scope) -> list[int]:
     where, parameters = scope.where()
-    return column(db, f"SELECT rowid FROM {corpus} m WHERE {where}", *parameters)
+    return column(db, f"SELECT {KEYS[corpus]} FROM {corpus} m WHERE {where}", *parameters)
 
 
 def keys_of_others(db: Connection, corpus: Corpus, namespaces: Iterable[str], owner: str | None) -> list[int]:
     """What belongs to other people alone. Most homes have none, and the partial indexes find that at once."""
     tests = ["personal", "status IN ('suggested', 'dismissed')"]
     if corpus == "messages":
-        tests = ["owner IS NOT NULL" if owner is None else "1"]
-    theirs = "SELECT rowid FROM {} WHERE {} AND namespace IN (SELECT value FROM json_each(?1)) AND owner IS NOT ?2"
-    return column(db, " UNION ".join(theirs.format(corpus, test) for test in tests), as_list(namespaces), owner)
-
-
-def containing(db: Connection, corpus: Corpus, phrase: str, first: int, last: int) -> str:
-    """The keys, within a range, of the documents that hold a phrase, joined by commas: far quicker than rows."""
-    statement = f"SELECT group_concat(rowid) FROM {corpus}_fts WHERE {corpus}_fts MATCH ? AND rowid BETWEEN ? AND ?"
-    return scalar(db, statement, quoted(phrase), first, last) or ""
+        tests = ["owner IS NOT NULL" if owner is None else "TRUE"]
+    theirs = "SELECT {} FROM {} WHERE {} AND namespace IN (SELECT value FROM json_each(?1)) AND owner IS NOT ?2"
+    statement = " UNION ".join(theirs.format(KEYS[corpus], corpus, test) for test in tests)
+    return column(db, statement, as_list(namespaces), owner)
 
 
 def last_change(db: Connection) -> int:
@@ -115,12 +111,13 @@ def sources(db: Connection, memory_keys: Iterable[int]) -> list[tuple[int, int]]
 
 
 def save_vector(db: Connection, corpus: Corpus, key: int, model: str, vector: NDArray[np.float32]) -> None:
-    db.execute(f"REPLACE INTO {corpus}_vectors VALUES (?, ?, ?)", (key, model, vector.astype(np.float16).tobytes()))
+    db.execute(f"DELETE FROM {corpus}_vectors WHERE key = ?", (key,))
+    insert(db, f"{corpus}_vectors", {"key": key, "model": model, "vector": vector.astype(np.float16).tobytes()})
 
 
 def unindexed(db: Connection, limit: int) -> list[tuple[Corpus, int]]:
     """The (corpus, key) of documents that lack a vector, memories first."""
-    return rows(db, "SELECT corpus, key FROM unindexed LIMIT ?", limit)
+    return rows(db, "SELECT corpus, key FROM unindexed ORDER BY corpus, key LIMIT ?", limit)
 
 
 def text_of(db: Connection, corpus: Corpus, key: int) -> str | None:
@@ -141,6 +138,5 @@ def forget_unindexed(db: Connection, corpus: Corpus, key: int) -> None:
 def require_model(db: Connection, model: str) -> None:
     """List every vector that another model made as unindexed."""
     for corpus in CORPORA:
-        db.execute(
-            f"INSERT OR IGNORE INTO unindexed SELECT ?, key FROM {corpus}_vectors WHERE model != ?", (corpus, model)
-        )
+        outdated = f"SELECT ?, key FROM {corpus}_vectors WHERE model != ?"
+        db.execute(f"INSERT INTO unindexed {outdated} ON CONFLICT DO NOTHING", (corpus, model))

@@ -1,7 +1,7 @@
 """Finding and deleting every trace of a text. The delete triggers take versions, vectors and index entries along."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memtether.store import meta
 from memtether.store.forgetting import MESSAGE_COLUMNS, forgotten_memories, forgotten_messages
@@ -17,7 +17,6 @@ from memtether.store.sql import (
     as_list,
     column,
     exists,
-    quoted,
     records,
     rows,
     stream,
@@ -26,7 +25,6 @@ from memtether.store.sql import (
 _SAID = f"(SELECT {MESSAGE_COLUMNS} FROM messages UNION ALL SELECT {MESSAGE_COLUMNS} FROM forgotten_messages)"
 _SOURCES = """(SELECT memory, message FROM memory_sources
     UNION ALL SELECT value, said.id FROM forgotten_messages said, json_each(said.memories))"""
-_WITH_PHRASE = "SELECT * FROM {0} WHERE rowid IN (SELECT rowid FROM {0}_fts WHERE {0}_fts MATCH ?)"
 
 Quoting = Callable[[str, str | None], bool]  # whether a logged text, in its namespace, quotes an erased one
 
@@ -46,7 +44,7 @@ class Living(NamedTuple):
 
 
 def bury(db: Connection, digests: Iterable[str]) -> None:
-    db.executemany("INSERT OR IGNORE INTO tombstones VALUES (?)", ((digest,) for digest in digests))
+    db.executemany("INSERT INTO tombstones VALUES (?) ON CONFLICT DO NOTHING", ((digest,) for digest in digests))
 
 
 def unbury(db: Connection, digest: str) -> None:
@@ -90,7 +88,7 @@ def stated_only_in(db: Connection, messages: Sequence[int]) -> list[str]:
     statement = f"""SELECT memory FROM {_SOURCES}
         WHERE memory IN (SELECT memory FROM {_SOURCES} WHERE message IN (SELECT value FROM json_each(?1)))
             AND memory IN (SELECT id FROM memories)
-        GROUP BY memory HAVING min(message IN (SELECT value FROM json_each(?1)))"""
+        GROUP BY memory HAVING count(*) = count(*) FILTER (WHERE message IN (SELECT value FROM json_each(?1)))"""
     return column(db, statement, as_list(messages))
 
 
@@ -156,26 +154,34 @@ def delete_from_reach(db: Connection, memories: Sequence[str], messages: Sequenc
 
 def memories_with(db: Connection, phrase: str) -> list[MemoryRecord]:
     """Those whose indexed words include a phrase."""
-    return records(db, MemoryRecord, _WITH_PHRASE.format("memories"), quoted(phrase))
+    statement = f"SELECT * FROM memories WHERE key IN {EACH} ORDER BY key"
+    return records(db, MemoryRecord, statement, as_list(db.keys_with("memories", phrase)))
 
 
 def messages_with(db: Connection, phrase: str) -> list[MessageRecord]:
     """Those whose indexed words include a phrase, and any forgotten one, since those are not indexed."""
-    return records(db, MessageRecord, _WITH_PHRASE.format("messages"), quoted(phrase)) + forgotten_messages(db)
+    statement = f"SELECT * FROM messages WHERE id IN {EACH} ORDER BY id"
+    return records(db, MessageRecord, statement, as_list(db.keys_with("messages", phrase))) + forgotten_messages(db)
 
 
 def delete_quotes(db: Connection, quotes: Quoting) -> None:
     """Delete the logged queries, labels and blocks that quote an erased text."""
     blank_blocks(db, [], quotes)
-    db.execute("DELETE FROM recall_log WHERE quotes(namespace, query) OR quotes(namespace, block)")
-    db.execute("DELETE FROM capture_labels WHERE quotes(namespace, text)")
+    recalls = _quoting(db, "SELECT id, namespace, query, block FROM recall_log", quotes)
+    db.execute(f"DELETE FROM recall_log WHERE id IN {EACH}", (as_list(recalls),))
+    labels = _quoting(db, "SELECT capture, namespace, text FROM capture_labels", quotes)
+    db.execute(f"DELETE FROM capture_labels WHERE capture IN {EACH}", (as_list(labels),))
+
+
+def _quoting(db: Connection, statement: str, quotes: Quoting) -> list[Any]:
+    """The ids of the rows, each an id, a namespace and texts, that quote an erased text."""
+    return [id for id, namespace, *texts in db.stream(statement) if any(quotes(namespace, text) for text in texts)]
 
 
 def blank_blocks(db: Connection, memories: Sequence[str], quotes: Quoting) -> None:
     """Empty the blocks that would replay one of these memories, or a quoted text, to a model."""
-    db.create_function("quotes", 2, quotes)
     blank_turns(db, column(db, f"SELECT turn FROM turn_memories WHERE memory IN {EACH}", as_list(memories)))
-    blank_turns(db, column(db, "SELECT id FROM turns WHERE block != '' AND quotes(namespace, block)"))
+    blank_turns(db, _quoting(db, "SELECT id, namespace, block FROM turns WHERE block != ''", quotes))
 
 
 def delete_copies(db: Connection, memory: str) -> None:
@@ -190,4 +196,4 @@ def delete_copies(db: Connection, memory: str) -> None:
 def blank_turns(db: Connection, ids: Sequence[int]) -> None:
     turns = (as_list(ids),)
     db.execute(f"DELETE FROM turn_memories WHERE turn IN {EACH}", turns)
-    db.execute(f"UPDATE turns SET block = '', tokens = 0, erased = 1 WHERE id IN {EACH}", turns)
+    db.execute(f"UPDATE turns SET block = '', tokens = 0, erased = TRUE WHERE id IN {EACH}", turns)

@@ -7,13 +7,12 @@ it can tell which it has missed.
 import json
 import logging
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from memtether.store import meta, sql
+from memtether.store.files import explained
 from memtether.store.sql import Connection
-from memtether.store.sqlite.database import explained
 
 log = logging.getLogger(__name__)
 
@@ -31,18 +30,14 @@ def path_of(database: Path) -> Path:
     return database.with_name(f"{database.stem}-erased.jsonl")
 
 
-def append(
-    db: Connection, database: Path, memories: Iterable[str], marks: Iterable[str], tombstones: Iterable[str]
-) -> None:
-    """Record an erase. The caller's write transaction keeps other writers out."""
-    entry, path = LoggedErasure(sql.new_id(), list(memories), list(marks), list(tombstones)), path_of(database)
+def append(database: Path, entry: LoggedErasure) -> None:
+    path = path_of(database)
     with explained(path):
         path.touch(0o600)
         with path.open("a", encoding="utf-8") as file:
             file.write(f"\n{sql.as_json(entry._asdict())}")  # the break comes first, to end a line that was cut off
             file.flush()
             os.fsync(file.fileno())
-    note_carried_out(db, entry)
 
 
 def read(database: Path) -> list[LoggedErasure]:

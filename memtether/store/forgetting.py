@@ -20,13 +20,15 @@ MESSAGE_COLUMNS = "id, ref, namespace, source, owner, conversation, speaker, tex
 
 
 def note_last_message(db: Connection, conversation: str, message: int | None, answer: str | None, now: int) -> None:
-    statement = "REPLACE INTO last_words (conversation, at, message, answer) VALUES (?, ?, ?, ?)"
+    statement = """INSERT INTO last_words (conversation, at, message, answer) VALUES (?, ?, ?, ?)
+        ON CONFLICT (conversation) DO UPDATE
+        SET at = excluded.at, message = excluded.message, answer = excluded.answer, secret_asked = FALSE"""
     db.execute(statement, (conversation, now, message, answer))
 
 
 def note_secret_asked(db: Connection, conversation: str, now: int) -> None:
-    statement = """INSERT INTO last_words (conversation, at, secret_asked) VALUES (?, ?, 1)
-        ON CONFLICT DO UPDATE SET secret_asked = 1, at = excluded.at"""
+    statement = """INSERT INTO last_words (conversation, at, secret_asked) VALUES (?, ?, TRUE)
+        ON CONFLICT (conversation) DO UPDATE SET secret_asked = TRUE, at = excluded.at"""
     db.execute(statement, (conversation, now))
 
 
@@ -51,7 +53,7 @@ def noted_by_models(db: Connection, namespaces: Sequence[str], since: int) -> li
 def replaced_by(db: Connection, id: str) -> list[MemoryRecord]:
     """The memories that this one replaced, directly or in turn."""
     statement = """WITH RECURSIVE chain(id) AS (SELECT ? UNION SELECT m.id FROM memories m JOIN chain
-        ON m.superseded_by = chain.id) SELECT * FROM memories WHERE id IN chain AND id != ?"""
+        ON m.superseded_by = chain.id) SELECT * FROM memories WHERE id IN (SELECT id FROM chain) AND id != ?"""
     return records(db, MemoryRecord, statement, id, id)
 
 

@@ -91,7 +91,7 @@ def labels(db: Connection) -> list[LabelRecord]:
 
 def labels_stamp(db: Connection) -> tuple[object, ...]:
     """Changes whenever the labels do."""
-    return tuple(rows(db, "SELECT count(*), total(capture * length(label)), max(at) FROM capture_labels")[0])
+    return tuple(rows(db, "SELECT count(*), sum(capture * length(label)), max(at) FROM capture_labels")[0])
 
 
 def save_label(db: Connection, label: LabelRecord) -> None:

@@ -8,6 +8,7 @@ from memtether.store.records import (
 from memtether.store.scope import Scope
 from memtether.store.sql import (
     EACH,
+    NO_LIMIT,
     Connection,
     as_list,
     column,
@@ -30,6 +31,10 @@ _IMPORTANCE = """pinned DESC, iif(standing_reason = 'rule_file', key, 0), type =
     stated_at DESC, key DESC"""
 
 
+def _at_most(limit: int | None) -> int:
+    return NO_LIMIT if limit is None else limit
+
+
 def get(db: Connection, id: str) -> MemoryRecord | None:
     return record(db, MemoryRecord, f"{_PRESENT} WHERE id = ?", id)
 
@@ -40,7 +45,8 @@ def require(db: Connection, id: str) -> MemoryRecord:
 
 
 def by_keys(db: Connection, keys: Iterable[int]) -> dict[int, MemoryRecord]:
-    return {row.key: row for row in records(db, MemoryRecord, f"{_PRESENT} WHERE key IN {EACH}", as_list(keys))}
+    found = records(db, MemoryRecord, f"{_PRESENT} WHERE key IN {EACH} ORDER BY key", as_list(keys))
+    return {row.key: row for row in found}
 
 
 def listed(
@@ -49,7 +55,7 @@ def listed(
     """Newest first."""
     where, parameters = scope.where()
     statement = f"{_PRESENT} WHERE {where} AND status IN {EACH} ORDER BY key DESC LIMIT ? OFFSET ?"
-    return records(db, MemoryRecord, statement, *parameters, as_list(statuses), -1 if limit is None else limit, offset)
+    return records(db, MemoryRecord, statement, *parameters, as_list(statuses), _at_most(limit), offset)
 
 
 def history(db: Connection, id: str) -> list[MemoryRecord]:
@@ -62,7 +68,7 @@ def as_of(
     where, parameters = scope.where()
     times = (valid_at, valid_at, known_at, known_at)
     statement = f"{_VERSIONS} WHERE {where} AND {_AS_OF} ORDER BY m.key DESC LIMIT ? OFFSET ?"
-    return records(db, MemoryRecord, statement, *parameters, *times, -1 if limit is None else limit, offset)
+    return records(db, MemoryRecord, statement, *parameters, *times, _at_most(limit), offset)
 
 
 def documents_as_of(db: Connection, scope: Scope, valid_at: int, known_at: int) -> dict[int, int]:
@@ -89,7 +95,7 @@ def _givable(db: Connection, scope: Scope, now: int, tail: str, *more: object, i
 def standing(db: Connection, scope: Scope, now: int, limit: int | None) -> list[MemoryRecord]:
     """What any conversation is given, the most important first."""
     tail = f"AND (standing OR pinned) AND {_IS_STANDING} ORDER BY {_IMPORTANCE} LIMIT ?"
-    return _givable(db, scope, now, tail, -1 if limit is None else limit, index="INDEXED BY memories_standing")
+    return _givable(db, scope, now, tail, _at_most(limit), index="INDEXED BY memories_standing")
 
 
 def namespaces_with_standing(db: Connection) -> set[str]:
@@ -141,9 +147,10 @@ def captured(db: Connection, scope: Scope) -> list[MemoryRecord]:
 
 def absorb(db: Connection, id: str, into: str) -> None:
     """Delete a suggestion that a memory turns out to hold already, and give that memory its sources."""
-    db.execute("UPDATE OR IGNORE memory_sources SET memory = ? WHERE memory = ?", (into, id))
+    for table, other in (("memory_sources", "message"), ("recall_hits", "recall")):
+        held = f"SELECT {other} FROM {table} WHERE memory = ?1"
+        db.execute(f"UPDATE {table} SET memory = ?1 WHERE memory = ?2 AND {other} NOT IN ({held})", (into, id))
     db.execute("UPDATE capture_log SET memory = ? WHERE memory = ?", (into, id))
-    db.execute("UPDATE OR IGNORE recall_hits SET memory = ? WHERE memory = ?", (into, id))
     db.execute("DELETE FROM recall_hits WHERE memory = ?", (id,))  # or the trigger takes those recalls along
     db.execute("DELETE FROM memories WHERE id = ?", (id,))
 
@@ -205,5 +212,6 @@ def namespaces(db: Connection) -> list[str]:
     return column(
         db,
         f"""WITH RECURSIVE {hop.format("memories")}, {hop.format("messages")}
-        SELECT name FROM (SELECT name FROM memories_in UNION SELECT name FROM messages_in) WHERE name IS NOT NULL""",
+        SELECT name FROM (SELECT name FROM memories_in UNION SELECT name FROM messages_in)
+        WHERE name IS NOT NULL ORDER BY name""",
     )

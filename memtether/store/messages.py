@@ -11,7 +11,7 @@ _TYPED_AGAIN_CHARS = 200
 
 def first_sight(db: Connection, digest: str, import_id: str | None = None) -> bool:
     """Record an identity, and say whether it is new."""
-    return bool(db.execute("INSERT OR IGNORE INTO seen VALUES (?, ?)", (digest, import_id)).rowcount)
+    return bool(db.execute("INSERT INTO seen VALUES (?, ?) ON CONFLICT DO NOTHING", (digest, import_id)).rowcount)
 
 
 def is_seen(db: Connection, digest: str) -> bool:
@@ -42,7 +42,7 @@ def sources_of(db: Connection, memory: str) -> list[MessageRecord]:
 
 
 def link(db: Connection, memory: str, message: int) -> None:
-    db.execute("INSERT OR IGNORE INTO memory_sources VALUES (?, ?)", (memory, message))
+    db.execute("INSERT INTO memory_sources VALUES (?, ?) ON CONFLICT DO NOTHING", (memory, message))
 
 
 def is_resent(db: Connection, message: int, memory: str) -> bool:

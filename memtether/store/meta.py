@@ -27,7 +27,7 @@ class State(NamedTuple):
 
 def state(db: Connection) -> State:
     value = "(SELECT value FROM meta WHERE name = '{0}')"
-    times = (f"CAST(coalesce({value.format(name)}, 0) AS INTEGER) AS {name}" for name in State._fields[:3])
+    times = (f"coalesce(CAST({value.format(name)} AS BIGINT), 0) AS {name}" for name in State._fields[:3])
     texts = (f"{value.format(name)} AS {name}" for name in State._fields[3:9])
     statement = f"""SELECT {", ".join((*times, *texts))},
         EXISTS (SELECT 1 FROM memories WHERE search_text IS NULL) AS edited,
@@ -46,7 +46,8 @@ def put(db: Connection, name: str, value: object) -> None:
     if value is None:
         db.execute("DELETE FROM meta WHERE name = ?", (name,))
     else:
-        db.execute("REPLACE INTO meta VALUES (?, ?)", (name, str(value)))
+        statement = "INSERT INTO meta VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value"
+        db.execute(statement, (name, str(value)))
 
 
 def recorded_at(db: Connection) -> int:
@@ -72,6 +73,18 @@ def mark_dropped(db: Connection) -> None:
     put(db, "dropped", new_id())
 
 
+def scrubbing_marks(db: Connection) -> dict[str, str | None]:
+    return {name: get(db, name) for name in ("unscrubbed", "dropped")}
+
+
+def note_scrubbed(db: Connection, now: int, marks: dict[str, str | None]) -> None:
+    """`marks` are those from before the scrub."""
+    put(db, "scrubbed_at", now)
+    for name, mark in marks.items():
+        if get(db, name) == mark:  # else more was deleted in between
+            put(db, name, None)
+
+
 def note_backup(db: Connection, path: object) -> None:
     """Keep the path of a copy, so that an erase can name it."""
     put(db, f"{_BACKUP}{path}", path)
@@ -94,4 +107,4 @@ def problems(db: Connection) -> list[str]:
 
 
 def _under(db: Connection, prefix: str) -> list[str]:
-    return column(db, "SELECT value FROM meta WHERE instr(name, ?) = 1", prefix)
+    return column(db, "SELECT value FROM meta WHERE instr(name, ?) = 1 ORDER BY name", prefix)

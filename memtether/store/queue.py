@@ -64,7 +64,7 @@ def dequeue(db: Connection, ids: Sequence[int]) -> None:
 
 def await_model(db: Connection, ids: Sequence[int]) -> None:
     """Keep messages that were judged on their wording alone, to be judged again once there is a model."""
-    statement = f"""UPDATE capture_queue SET awaits_model = 1, leased_until = 0, attempts = 0, error = NULL
+    statement = f"""UPDATE capture_queue SET awaits_model = TRUE, leased_until = 0, attempts = 0, error = NULL
         WHERE message IN {EACH}"""
     db.execute(statement, (as_list(ids),))
 
@@ -82,5 +82,5 @@ def backlog(db: Connection) -> Backlog:
 
 def left_by_import(db: Connection, import_id: str, limit: int) -> list[int]:
     statement = """SELECT message FROM capture_queue CROSS JOIN messages ON id = message
-        WHERE import_id = ? AND NOT awaits_model LIMIT ?"""
+        WHERE import_id = ? AND NOT awaits_model ORDER BY message LIMIT ?"""
     return column(db, statement, import_id, limit)

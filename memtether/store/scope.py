@@ -37,7 +37,7 @@ class Scope:
         """A condition on the table aliased `m`, and its parameters."""
         tests: list[tuple[str, object]] = [(f"m.namespace IN {EACH}", as_list(self.namespaces))]
         if not self.private:
-            tests.append(("m.private = ?", 0))
+            tests.append(("m.private = ?", False))
         if self.types is not None:
             tests.append((f"m.type IN {EACH}", as_list(self.types)))
         for tags in self.tag_sets:

@@ -3,17 +3,18 @@
 import functools
 import json
 import secrets
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar, get_type_hints
 
+from memtether.store.connection import Connection as Connection
+from memtether.store.connection import Cursor, Executor
 from memtether.store.records import Attributes, Names
 
-Connection = sqlite3.Connection
 Record = TypeVar("Record", bound=NamedTuple)
 
 EACH = "(SELECT value FROM json_each(?))"  # `IN` a list of any length, passed through `as_list`
+NO_LIMIT = 2**62
 _ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 _DECODERS: dict[object, Callable[[Any], object]] = {
     bool: bool,
@@ -41,16 +42,19 @@ def quoted(phrase: str) -> str:
 
 
 def stream(db: Connection, kind: type[Record], statement: str, *parameters: object) -> Iterator[Record]:
-    cursor = db.execute(statement, parameters)
-    return map(_builder(kind, tuple(each[0] for each in cursor.description)), cursor)
+    return _built(kind, db.stream(statement, parameters))
 
 
-def records(db: Connection, kind: type[Record], statement: str, *parameters: object) -> list[Record]:
-    return list(stream(db, kind, statement, *parameters))
+def records(db: Executor, kind: type[Record], statement: str, *parameters: object) -> list[Record]:
+    return list(_built(kind, db.execute(statement, parameters)))
 
 
-def record(db: Connection, kind: type[Record], statement: str, *parameters: object) -> Record | None:
+def record(db: Executor, kind: type[Record], statement: str, *parameters: object) -> Record | None:
     return next(iter(records(db, kind, statement, *parameters)), None)
+
+
+def _built(kind: type[Record], cursor: Cursor) -> Iterator[Record]:
+    return map(_builder(kind, tuple(each[0] for each in cursor.description)), cursor)
 
 
 @functools.cache
@@ -69,35 +73,42 @@ def _builder(kind: Any, columns: tuple[str, ...]) -> Callable[[Any], Any]:
     return build
 
 
-def rows(db: Connection, statement: str, *parameters: object) -> list[Any]:
+def rows(db: Executor, statement: str, *parameters: object) -> list[Any]:
     return db.execute(statement, parameters).fetchall()
 
 
-def column(db: Connection, statement: str, *parameters: object) -> list[Any]:
+def column(db: Executor, statement: str, *parameters: object) -> list[Any]:
     return [row[0] for row in db.execute(statement, parameters)]
 
 
-def scalar(db: Connection, statement: str, *parameters: object) -> Any:
+def scalar(db: Executor, statement: str, *parameters: object) -> Any:
     row = db.execute(statement, parameters).fetchone()
     return row and row[0]
 
 
-def exists(db: Connection, statement: str, *parameters: object) -> bool:
+def exists(db: Executor, statement: str, *parameters: object) -> bool:
     return db.execute(statement, parameters).fetchone() is not None
 
 
-def add(db: Connection, table: str, new: NamedTuple, **more: object) -> int:
-    """Add a record as a row, and return its rowid. An id of 0 is left for the table to choose."""
+def add(db: Executor, table: str, new: NamedTuple, **more: object) -> int:
+    """Add a record as a row. An id of 0 is left for the table to choose, and is then returned."""
     values = {name: value for name, value in new._asdict().items() if (name, value) != ("id", 0)}
-    return insert(db, table, values | more)
+    if len(values) == len(new):
+        insert(db, table, values | more)
+        return 0
+    values |= more
+    return int(column(db, f"{_insertion(table, values)} RETURNING id", *_encoded(values))[0])
 
 
-def insert(db: Connection, table: str, values: Mapping[str, object]) -> int:
-    statement = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
-    return db.execute(statement, _encoded(values)).lastrowid or 0
+def insert(db: Executor, table: str, values: Mapping[str, object]) -> None:
+    db.execute(_insertion(table, values), _encoded(values))
 
 
-def update(db: Connection, table: str, id: object, values: Mapping[str, object]) -> None:
+def _insertion(table: str, values: Mapping[str, object]) -> str:
+    return f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
+
+
+def update(db: Executor, table: str, id: object, values: Mapping[str, object]) -> None:
     assignments = ", ".join(f"{name} = ?" for name in values)
     db.execute(f"UPDATE {table} SET {assignments} WHERE id = ?", (*_encoded(values), id))
 

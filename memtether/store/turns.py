@@ -11,6 +11,7 @@ from memtether.store.records import (
 )
 from memtether.store.sql import (
     EACH,
+    NO_LIMIT,
     Connection,
     add,
     as_list,
@@ -77,10 +78,10 @@ def repeat(db: Connection, id: int, turn: TurnRecord) -> None:
     update(db, "turns", id, place | {"forgotten": False})
 
 
-def leading_to(db: Connection, turn: int, limit: int = -1) -> list[TurnRecord]:
+def leading_to(db: Connection, turn: int, limit: int = NO_LIMIT) -> list[TurnRecord]:
     """A turn and those before it, oldest first."""
-    statement = """WITH RECURSIVE chain(id) AS (SELECT ? UNION SELECT parent FROM turns JOIN chain USING (id) LIMIT ?)
-        SELECT * FROM turns WHERE id IN chain ORDER BY id"""
+    statement = """WITH RECURSIVE chain(id) AS (SELECT ? UNION SELECT parent FROM turns JOIN chain USING (id))
+        SELECT * FROM turns WHERE id IN (SELECT id FROM chain LIMIT ?) ORDER BY id"""
     return records(db, TurnRecord, statement, turn, limit)
 
 
@@ -101,16 +102,16 @@ def given(db: Connection, turn_ids: Iterable[int]) -> list[GivenRecord]:
 
 
 def mark_rewarded(db: Connection, turn: int, memory: str) -> bool:
-    statement = "UPDATE turn_memories SET rewarded = 1 WHERE turn = ? AND memory = ? AND NOT rewarded"
+    statement = "UPDATE turn_memories SET rewarded = TRUE WHERE turn = ? AND memory = ? AND NOT rewarded"
     return bool(db.execute(statement, (turn, memory)).rowcount)
 
 
 def mark_compacted(db: Connection, conversation: str) -> None:
-    db.execute("UPDATE turns SET forgotten = 1 WHERE conversation = ?", (conversation,))
+    db.execute("UPDATE turns SET forgotten = TRUE WHERE conversation = ?", (conversation,))
 
 
 def mark_undelivered(db: Connection, key: str) -> None:
-    db.execute("UPDATE turns SET forgotten = 1 WHERE key = ?", (key,))
+    db.execute("UPDATE turns SET forgotten = TRUE WHERE key = ?", (key,))
 
 
 def last_typed(db: Connection, client: str) -> int | None:

@@ -14,26 +14,21 @@ from memtether.store.sql import (
 )
 
 _LOGS = ("capture_log", "conflict_log", "recall_log", "q_log", "edit_log")
+# Each table, the columns that find a row of it, and its text.
 _LOGGED_TEXTS = (
-    ("recall_log", "query"),
-    ("recall_log", "block"),
-    ("recall_hits", "content"),
-    ("recall_messages", "content"),
-    ("turns", "block"),
-    ("capture_labels", "text"),
-    ("forgotten_messages", "text"),
+    ("recall_log", ("id",), "query"),
+    ("recall_log", ("id",), "block"),
+    ("recall_hits", ("recall", "memory"), "content"),
+    ("recall_messages", ("recall", "message"), "content"),
+    ("turns", ("id",), "block"),
+    ("capture_labels", ("capture",), "text"),
+    ("forgotten_messages", ("id",), "text"),
 )
 _CHANGES_KEPT = 10_000
 
 
 def edited_outside(db: Connection) -> list[MemoryRecord]:
     return records(db, MemoryRecord, "SELECT * FROM memories WHERE search_text IS NULL")
-
-
-def drop_orphans(db: Connection) -> None:
-    """`INSERT OR REPLACE` from outside fires no delete trigger, and leaves the former row's index entries behind."""
-    for table in ("memories_fts", "memories_vectors"):
-        db.execute(f"DELETE FROM {table} WHERE rowid > 0 AND rowid NOT IN (SELECT key FROM memories)")
 
 
 def due(db: Connection, now: int) -> list[MemoryRecord]:
@@ -64,14 +59,15 @@ def holds_mark(db: Connection, mark: str) -> bool:
         ("messages", "text"),
         ("forgotten_messages", "text"),
     )
-    return any(scalar(db, f"SELECT 1 FROM {table} WHERE instr({name}, ?)", mark) for table, name in places)
+    return any(scalar(db, f"SELECT 1 FROM {table} WHERE instr({name}, ?) > 0 LIMIT 1", mark) for table, name in places)
 
 
 def rewrite_logs(db: Connection, rewritten: Callable[[str], str]) -> None:
     """Pass each text that a log holds through a function."""
-    db.create_function("rewritten", 1, rewritten, deterministic=True)
-    for table, name in _LOGGED_TEXTS:
-        db.execute(f"UPDATE {table} SET {name} = rewritten({name}) WHERE {name} != '' AND rewritten({name}) != {name}")
+    for table, keys, name in _LOGGED_TEXTS:
+        found = db.stream(f"SELECT {name}, {', '.join(keys)} FROM {table} WHERE {name} != ''")
+        changed = [(new, *key) for text, *key in found if (new := rewritten(text)) != text]
+        db.executemany(f"UPDATE {table} SET {name} = ? WHERE {' AND '.join(f'{key} = ?' for key in keys)}", changed)
 
 
 def expire_messages(db: Connection, cutoff: int) -> None:
@@ -80,7 +76,7 @@ def expire_messages(db: Connection, cutoff: int) -> None:
     db.execute(f"DELETE FROM messages WHERE import_id IS NULL AND created_at <= ? AND id NOT IN ({queued})", (cutoff,))
     db.execute("DELETE FROM forgotten_messages WHERE import_id IS NULL AND created_at <= ?", (cutoff,))
     db.execute("UPDATE recall_log SET query = NULL WHERE at <= ? AND query IS NOT NULL", (cutoff,))
-    quoting = "at <= ? AND instr(block, '- [message, ')"
+    quoting = "at <= ? AND instr(block, '- [message, ') > 0"
     db.execute(f"UPDATE recall_log SET block = '' WHERE {quoting}", (cutoff,))
     blank_turns(db, column(db, f"SELECT id FROM turns WHERE {quoting}", cutoff))
 
@@ -95,11 +91,6 @@ def expire_turns(db: Connection, cutoff: int) -> None:
     idle = "SELECT conversation FROM turns GROUP BY conversation HAVING max(at) <= ?"
     db.execute(f"DELETE FROM turns WHERE conversation IN ({idle})", (cutoff,))
     db.execute("DELETE FROM last_words WHERE at <= ?", (cutoff,))
-
-
-def changed_rows(db: Connection) -> int:
-    """A count that rises with every row that this connection changes."""
-    return db.total_changes
 
 
 def trim_changes(db: Connection) -> None:

@@ -2,14 +2,18 @@
 
 import contextlib
 import sqlite3
-import threading
 from collections.abc import Iterator
 from pathlib import Path
 
 from memtether.errors import StorageError
-from memtether.store.sql import Connection, scalar
-from memtether.store.sqlite import migrate
+from memtether.store import erasure_log, files, meta
+from memtether.store.connection import Connection
+from memtether.store.database import BUSY_REMEDY, CLOSED, Busy, Database
+from memtether.store.sql import scalar
+from memtether.store.sqlite import maintenance, migrate
+from memtether.store.sqlite.connection import SqliteConnection
 
+_WAL_PATIENCE = 2  # seconds
 _REMEDIES = {
     sqlite3.SQLITE_FULL: "Free some disk space and try again.",
     sqlite3.SQLITE_IOERR: "Check that the disk is working and has free space, and try again.",
@@ -18,48 +22,32 @@ _REMEDIES = {
     sqlite3.SQLITE_PERM: "Make the file and its folder writable.",
     sqlite3.SQLITE_CORRUPT: "The file is damaged. Bring back a backup with `memtether restore FILE`.",
     sqlite3.SQLITE_NOTADB: "The file is damaged. Bring back a backup with `memtether restore FILE`.",
-    sqlite3.SQLITE_BUSY: "Another program has held it too long. Close that, or raise storage.busy_timeout_seconds.",
+    sqlite3.SQLITE_BUSY: BUSY_REMEDY,
 }
-
-
-class Busy(StorageError):
-    """Another writer held the lock for longer than the caller would wait."""
 
 
 @contextlib.contextmanager
 def explained(path: Path) -> Iterator[None]:
     """Turn a failure of the file or the disk into an error that names the remedy."""
     try:
-        yield
+        with files.explained(path):
+            yield
     except sqlite3.Error as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code not in _REMEDIES:
             raise
         kind = Busy if code == sqlite3.SQLITE_BUSY else StorageError
         raise kind(f"Cannot use {path}: {error}. {_REMEDIES[code]}") from error
-    except BrokenPipeError:
-        raise  # whoever was reading an export has stopped; the file is fine
-    except OSError as error:
-        raise StorageError(
-            f"Cannot use {error.filename or path}: {error.strerror}. Mend that and try again."
-        ) from error
 
 
-class Database:
-    """One file, shared by any number of threads and processes.
-
-    A transaction opened inside another on the same thread joins it. The live file is never opened but through
-    SQLite, because closing any other handle on it would drop this process's locks.
-    """
+class SqliteDatabase(Database):
+    """The live file is never opened but through SQLite: closing any other handle would drop this process's locks."""
 
     def __init__(self, path: Path, busy_timeout: float) -> None:
         if sqlite3.sqlite_version_info < (3, 35):
             raise StorageError(f"SQLite {sqlite3.sqlite_version} is too old. Use a Python built with 3.35 or later.")
-        self.path = path
-        self._timeout = busy_timeout
-        self._idle: list[Connection] = []
-        self._thread = threading.local()
-        self._writer = threading.Lock()  # threads wait their turn here; SQLite's own wait is a sleeping poll
+        super().__init__(str(path), path, busy_timeout)
+        self._idle: list[SqliteConnection] = []
         self._closed = False
         with explained(path):
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -73,10 +61,10 @@ class Database:
             raise
 
     @contextlib.contextmanager
-    def connection(self) -> Iterator[Connection]:
+    def connection(self) -> Iterator[SqliteConnection]:
         """A connection outside any transaction."""
         if self._closed:
-            raise StorageError("This Hub is closed. Open another with Hub.open().")
+            raise StorageError(CLOSED)
         with explained(self.path):
             try:
                 db = self._idle.pop()
@@ -93,52 +81,46 @@ class Database:
 
     @contextlib.contextmanager
     def committed(self) -> Iterator[Connection]:
-        """A snapshot of what has been committed, even on a thread that is in the middle of a write."""
         with self.connection() as db:
             db.execute("BEGIN")
             yield db
 
     @contextlib.contextmanager
-    def read(self) -> Iterator[Connection]:
-        """A consistent snapshot. It never waits for a writer."""
-        if joined := getattr(self._thread, "writing", None) or getattr(self._thread, "reading", None):
-            yield joined
-            return
-        with self.committed() as db:
-            self._thread.reading = db
-            try:
-                yield db
-            finally:
-                self._thread.reading = None
+    def _locked(self, durable: bool, patience: float) -> Iterator[Connection]:
+        with self.connection() as db:
+            db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            with self._waiting(db, patience):
+                db.execute("BEGIN IMMEDIATE")
+            migrate.refuse_newer(db.format(), self.path)  # upgraded since it was opened
+            yield db
+            db.commit()
+
+    def back_up(self, target: Path) -> None:
+        with self.connection() as db, explained(target):
+            migrate.copy_to(db, target)
+
+    def scrub(self, now: int, patience: float | None = None) -> bool:
+        with self.write(patience=patience) as db:
+            maintenance.optimise_keywords(db)
+            marks = meta.scrubbing_marks(db)
+        with self.connection() as db:
+            # `secure_delete` is not enough: a page that was once rebalanced can keep a stale copy of a row.
+            maintenance.vacuum(db)
+            with self._waiting(db, _WAL_PATIENCE):
+                if scalar(db, "PRAGMA wal_checkpoint(TRUNCATE)"):
+                    return False
+        with self.write() as db:
+            meta.note_scrubbed(db, now, marks)
+        return True
+
+    def erasures(self) -> list[erasure_log.LoggedErasure]:
+        return erasure_log.read(self.path)
+
+    def log_erasure(self, db: Connection, entry: erasure_log.LoggedErasure) -> None:
+        erasure_log.append(self.path, entry)
 
     @contextlib.contextmanager
-    def write(self, *, durable: bool = True, patience: float | None = None) -> Iterator[Connection]:
-        """A transaction that holds the write lock and commits at the end.
-
-        One that is not `durable` outlives a crash of the process but maybe not a power cut, which suits logs.
-        `patience` is how many seconds to wait for the lock before raising Busy.
-        """
-        if joined := getattr(self._thread, "writing", None):
-            yield joined
-            return
-        patience = self._timeout if patience is None else max(patience, 0)
-        if not self._writer.acquire(timeout=patience):
-            raise Busy(f"Cannot use {self.path}: it is busy. {_REMEDIES[sqlite3.SQLITE_BUSY]}")
-        try:
-            with self.connection() as db:
-                db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-                with self.waiting(db, patience):
-                    db.execute("BEGIN IMMEDIATE")
-                migrate.refuse_newer(scalar(db, "PRAGMA user_version"), self.path)  # upgraded since it was opened
-                self._thread.writing = db
-                yield db
-                db.commit()
-        finally:
-            self._thread.writing = None
-            self._writer.release()
-
-    @contextlib.contextmanager
-    def waiting(self, db: Connection, seconds: float) -> Iterator[None]:
+    def _waiting(self, db: Connection, seconds: float) -> Iterator[None]:
         """Wait this long for locks, in place of the configured time."""
         db.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
         try:
@@ -152,8 +134,10 @@ class Database:
         for db in idle:
             db.close()
 
-    def _connect(self) -> Connection:
-        db = sqlite3.connect(self.path, self._timeout, isolation_level=None, check_same_thread=False)
+    def _connect(self) -> SqliteConnection:
+        db = sqlite3.connect(
+            self.path, self._timeout, isolation_level=None, check_same_thread=False, factory=SqliteConnection
+        )
         db.execute("PRAGMA secure_delete = ON")
         db.execute("PRAGMA journal_size_limit = 16777216")
         return db

@@ -5,14 +5,14 @@ import sqlite3
 from pathlib import Path
 
 from memtether.errors import StorageError
-from memtether.store.sql import Connection, scalar
+from memtether.store.sql import scalar
 
 APPLICATION_ID = 0x4D54_4852  # "MTHR"
 BACKUPS = "backups"
 MIGRATIONS = sorted(Path(__file__).parent.with_name("migrations").glob("[0-9][0-9][0-9]_*.sql"))
 
 
-def format_version(db: Connection, path: Path) -> int:
+def format_version(db: sqlite3.Connection, path: Path) -> int:
     """The format of a file that this version can open; 0 if it is empty."""
     version, application, tables = db.execute(
         "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version, pragma_application_id"
@@ -30,7 +30,7 @@ def refuse_newer(version: int, path: Path) -> None:
         )
 
 
-def upgrade(db: Connection, path: Path) -> None:
+def upgrade(db: sqlite3.Connection, path: Path) -> None:
     """Run the migrations that the file lacks, each after a backup and in one transaction with its number."""
     if format_version(db, path) == len(MIGRATIONS) and scalar(db, "PRAGMA journal_mode") == "wal":
         return
@@ -49,7 +49,7 @@ def upgrade(db: Connection, path: Path) -> None:
             )
 
 
-def copy_to(db: Connection, target: Path) -> None:
+def copy_to(db: sqlite3.Connection, target: Path) -> None:
     """Write a consistent, owner-only copy of a live database, whole or not at all."""
     target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     draft = target.with_name(f".{target.name}.draft")

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from memtether.store import meta, sql
-from memtether.store.sql import Connection
+from memtether.store.connection import Connection
 from memtether.store.sqlite import maintenance, migrate
+from memtether.store.sqlite.connection import SqliteConnection
 from memtether.store.sqlite.database import explained
 
 
@@ -19,7 +20,10 @@ def own_backups(database: Path) -> list[Path]:
 
 def clean_own_backup(path: Path, live: Connection, erase: Callable[[Connection], bool]) -> None:
     """Run an erase on a backup, which keeps its format. `erase` says whether it deleted anything."""
-    with explained(path), contextlib.closing(sqlite3.connect(path, isolation_level=None)) as db:
+    with (
+        explained(path),
+        contextlib.closing(sqlite3.connect(path, isolation_level=None, factory=SqliteConnection)) as db,
+    ):
         db.execute("PRAGMA secure_delete = ON")
         migrate.format_version(db, path)
         _stand_in_for_newer_tables(db, live)
@@ -35,8 +39,7 @@ def clean_own_backup(path: Path, live: Connection, erase: Callable[[Connection],
 
 def _stand_in_for_newer_tables(db: Connection, live: Connection) -> None:
     """Empty, temporary tables let today's statements run on an earlier format."""
-    tables = "SELECT name FROM sqlite_master WHERE type = 'table'"
-    for table in set(sql.column(live, tables)) - set(sql.column(db, tables)):
-        if not table.startswith("sqlite_"):
-            columns = sql.column(live, "SELECT name FROM pragma_table_info(?)", table)
+    present = db.tables()
+    for table, columns in live.tables().items():
+        if table not in present:
             db.execute(f"CREATE TEMP TABLE {sql.quoted(table)} ({', '.join(map(sql.quoted, columns))})")

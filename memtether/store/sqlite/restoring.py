@@ -8,17 +8,17 @@ from collections.abc import Callable
 from pathlib import Path
 
 from memtether.errors import InvalidInput, StorageError
-from memtether.store import erasure, meta, registry, sql
-from memtether.store.sql import Connection
+from memtether.store import erasure, erasure_log, meta, registry, sql
+from memtether.store.connection import Connection
 from memtether.store.sqlite import maintenance, migrate
-from memtether.store.sqlite.database import Database, explained
+from memtether.store.sqlite.database import SqliteDatabase, explained
 
 log = logging.getLogger(__name__)
 
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
-# Given the copy that is about to be put back and what the live file holds, it says whether it deleted anything.
-EraseAgain = Callable[[Connection, erasure.Living | None], bool]
+# Given the copy that is about to be put back, every erase, and what the live store holds: whether it deleted anything.
+EraseAgain = Callable[[Connection, list[erasure_log.LoggedErasure], erasure.Living | None], bool]
 
 
 def restore_backup(backup: Path, target: Path, timeout: float, erase_again: EraseAgain) -> Path | None:
@@ -34,16 +34,16 @@ def restore_backup(backup: Path, target: Path, timeout: float, erase_again: Eras
         contextlib.closing(_staged(backup, Path(scratch))) as staged,
     ):
         kept = _set_aside(target, previous, timeout)
-        with contextlib.closing(Database(target, timeout)) as live, live.connection() as db:
+        with contextlib.closing(SqliteDatabase(target, timeout)) as live, live.connection() as db:
             with staged.write() as source:
                 meta.mark_replaced(source)
                 meta.note_backup(source, backup.absolute())
-                if erased := erase_again(source, _carry_over(db, source)):
+                if erased := erase_again(source, live.erasures(), _carry_over(db, source)):
                     maintenance.optimise_keywords(source)
-            with staged.connection() as source:
+            with staged.connection() as whole:
                 if erased:
-                    maintenance.vacuum(source)  # before the copy, so that the live file never holds it again
-                source.backup(db)
+                    maintenance.vacuum(whole)  # before the copy, so that the live file never holds it again
+                whole.backup(db)
     return previous if kept else None
 
 
@@ -64,7 +64,7 @@ def _carry_over(live: Connection, staged: Connection) -> erasure.Living | None:
     return living
 
 
-def _staged(backup: Path, scratch: Path) -> Database:
+def _staged(backup: Path, scratch: Path) -> SqliteDatabase:
     """A checked copy of the backup, migrated to this version's format."""
     try:
         with contextlib.closing(sqlite3.connect(f"{backup.absolute().as_uri()}?mode=ro", uri=True)) as source:
@@ -73,7 +73,7 @@ def _staged(backup: Path, scratch: Path) -> Database:
             migrate.copy_to(source, scratch / "staged.db")
     except sqlite3.DatabaseError as error:
         raise InvalidInput(f"Cannot read {backup}: {error}. Nothing was changed; try another backup.") from error
-    return Database(scratch / "staged.db", 0)
+    return SqliteDatabase(scratch / "staged.db", 0)
 
 
 def _set_aside(target: Path, previous: Path, timeout: float) -> bool:
@@ -81,7 +81,7 @@ def _set_aside(target: Path, previous: Path, timeout: float) -> bool:
     if not target.exists():
         return False
     try:
-        with contextlib.closing(Database(target, timeout)) as live, live.connection() as db:
+        with contextlib.closing(SqliteDatabase(target, timeout)) as live, live.connection() as db:
             migrate.copy_to(db, previous)
     except StorageError as error:
         if getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF not in _DAMAGED:

@@ -1,60 +1,62 @@
 """The database as JSON Lines: a header, a line for each row, and a count that shows nothing is missing."""
 
-import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from memtether.errors import InvalidInput
-from memtether.store.sql import Connection, as_json, column, insert, rows, scalar
+from memtether.store.connection import Connection, Tables
+from memtether.store.sql import as_json, scalar
 
 FORMAT = 1
 
 # Indexes are rebuilt by triggers. Tokens and projected paths belong to one machine.
 _LEFT_OUT = ("tokens", "projections", "unindexed", "changes")
-_DERIVED = ("sqlite_", "memories_fts", "messages_fts", "memories_vectors", "messages_vectors")
 _PORTABLE_META = "name IN ('salt', 'recorded_at', 'masking')"
 
-_OWN = "namespace = :namespace"
+_OWN = "namespace = ?1"
 _OWN_MEMORY = f"memory IN (SELECT id FROM memories WHERE {_OWN})"
 _OWN_MESSAGE = f"message IN (SELECT id FROM messages WHERE {_OWN})"
 # One namespace's share of each table. Recalls and turns are not here, because their blocks mix namespaces.
 _SHARES = {
-    "tombstones": "1",
+    "tombstones": "TRUE",
     **dict.fromkeys(("memories", "messages", "forgotten_messages", "conflicts", "imports", "conflict_log"), _OWN),
     **dict.fromkeys(("memory_versions", "q_log", "edit_log"), _OWN_MEMORY),
     **dict.fromkeys(("capture_queue", "capture_labels", "capture_log"), _OWN_MESSAGE),
     "memory_sources": f"{_OWN_MEMORY} AND {_OWN_MESSAGE}",
     "seen": f"import_id IN (SELECT id FROM imports WHERE {_OWN})",
 }
-_VALUE_TYPES: dict[str, tuple[type, ...]] = {"INTEGER": (int,), "REAL": (int, float), "TEXT": (str,)}
+_VALUE_TYPES: dict[str, tuple[type, ...]] = {"INTEGER": (int,), "BOOLEAN": (int,), "REAL": (int, float), "TEXT": (str,)}
 
 
-def _tables(db: Connection) -> dict[str, dict[str, str]]:
-    """Each table that is dumped, with the declared type of each column."""
-    return {
-        table: dict(db.execute("SELECT name, type FROM pragma_table_info(?)", (table,)))
-        for table in column(db, "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rowid")
-        if table not in _LEFT_OUT and not table.startswith(_DERIVED)
-    }
+def portable(value: object) -> object:
+    """A value as SQLite holds it."""
+    return int(value) if isinstance(value, bool) else value
+
+
+def _tables(db: Connection) -> Tables:
+    tables = db.tables().items()
+    return {table: columns for table, columns in tables if table not in _LEFT_OUT and not table.endswith("_vectors")}
 
 
 def _share(table: str, namespace: str | None = None) -> str:
     """The condition on a table's dumped rows."""
     if table == "meta":
         return _PORTABLE_META
-    return "1" if namespace is None else _SHARES.get(table, "0")
+    return "TRUE" if namespace is None else _SHARES.get(table, "FALSE")
 
 
 def dump_lines(db: Connection, namespace: str | None = None) -> Iterator[str]:
     """The dump of everything, or of one namespace."""
     tables = _tables(db)
-    last_ids = {table: last for table, last in rows(db, "SELECT name, seq FROM sqlite_sequence") if table in tables}
-    yield as_json({"memtether_export": FORMAT, "schema": scalar(db, "PRAGMA user_version"), "last_ids": last_ids})
+    last_ids = {table: last for table, last in db.last_ids().items() if table in tables}
+    yield as_json({"memtether_export": FORMAT, "schema": db.format(), "last_ids": last_ids})
     count = 0
     for table in tables:
-        for row in db.execute(f'SELECT * FROM "{table}" WHERE {_share(table, namespace)}', {"namespace": namespace}):
+        share = _share(table, namespace)
+        statement = f"SELECT {', '.join(tables[table])} FROM {table} WHERE {share}"
+        for row in db.stream(statement, [namespace] * ("?1" in share)):
             count += 1
-            yield as_json({"table": table, "row": dict(zip(tables[table], row, strict=True))})
+            yield as_json({"table": table, "row": dict(zip(tables[table], map(portable, row), strict=True))})
     yield as_json({"rows": count})
 
 
@@ -85,13 +87,13 @@ def load_dump(db: Connection, records: Iterable[tuple[str, dict[str, Any]]]) -> 
             break
         try:
             counts[_add_row(db, tables, line)] += 1
-        except (ValueError, OverflowError, sqlite3.IntegrityError) as error:
+        except ValueError as error:
             raise InvalidInput(f"{place}: {error}.") from None
     else:
         raise InvalidInput("it is cut off before its last line.")
     if not scalar(db, "SELECT 1 FROM meta WHERE name = 'salt'"):
         raise InvalidInput("its salt is missing.")
-    _keep_ids_unused(db, {table: header["last_ids"][table] for table in tables.keys() & header["last_ids"].keys()})
+    db.keep_ids_unused({table: header["last_ids"][table] for table in tables.keys() & header["last_ids"].keys()})
     return counts
 
 
@@ -102,11 +104,11 @@ def _check_header(db: Connection, header: dict[str, Any]) -> None:
     counters = [version, schema, *last_ids.values()] if isinstance(last_ids, dict) else [None]
     if not all(isinstance(number, int) and 0 <= number < 2**62 for number in counters):
         raise InvalidInput("its first line is not a backup's header.")
-    if schema > scalar(db, "PRAGMA user_version"):
+    if header["schema"] > db.format():
         raise InvalidInput("it is from a newer MemTether, so this one needs upgrading.")
 
 
-def _add_row(db: Connection, tables: dict[str, dict[str, str]], line: dict[str, Any]) -> str:
+def _add_row(db: Connection, tables: Tables, line: dict[str, Any]) -> str:
     table, row = line.get("table"), line.get("row")
     if not isinstance(table, str) or not isinstance(row, dict) or not row:
         raise ValueError("the line is damaged or cut off")
@@ -117,18 +119,5 @@ def _add_row(db: Connection, tables: dict[str, dict[str, str]], line: dict[str, 
             raise ValueError(f"{table} has no column {name[:60]!r}")
         if value is not None and not isinstance(value, _VALUE_TYPES[tables[table][name]]):
             raise ValueError(f"{table}.{name} must be {tables[table][name]}")
-    try:
-        insert(db, table, row)
-    except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode != sqlite3.SQLITE_ERROR:  # the disk's fault, and not the row's
-            raise
-        raise ValueError(str(error)) from None
+    db.load(table, list(row), [list(row.values())])
     return table
-
-
-def _keep_ids_unused(db: Connection, last_ids: dict[str, int]) -> None:
-    """Logs may name a deleted row, whose id must not be given to a new one."""
-    for table, last in last_ids.items():
-        highest = max(last, scalar(db, "SELECT seq FROM sqlite_sequence WHERE name = ?", table) or 0)
-        db.execute("DELETE FROM sqlite_sequence WHERE name = ?", (table,))
-        db.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", (table, highest))
