@@ -389,19 +389,28 @@ class Hub:
         return self._engine.conversations.recognise(call, call.namespace(namespace), keys)
 
     def notice_reply(self, conversation: str, reply: str) -> list[str]:
-        """Reward the memories of the conversation's last turn that a reply drew on. None of the reply is stored."""
-        with self._engine.call(self.caller) as call:
+        """Keep the prose of a reply to the conversation's last message, and reward the memories that it drew on."""
+        with self._engine.call(self.caller, writes=not self.caller.read_only) as call:
             return self._engine.conversations.notice_reply(call, conversation, reply)
 
     def notice_answer(
-        self, reply: str, marks: Sequence[str], *, key: str, block: str | None, namespace: str | None = None
+        self,
+        reply: str,
+        marks: Sequence[str],
+        *,
+        key: str,
+        block: str | None,
+        namespace: str | None = None,
+        anew: bool = False,
     ) -> list[str]:
         """As `notice_reply`, for the turn that went out under `key` with `block`, and tie `marks` to that turn.
 
-        Without a block, `key` is the mark of an earlier reply to the same turn.
+        Without a block, `key` is the mark of an earlier reply to the same turn. `anew` says that it replaces those.
         """
         call = self._engine.unprepared_call(self.caller)
-        return self._engine.conversations.notice_answer(call, call.namespace(namespace), key, block, reply, marks)
+        return self._engine.conversations.notice_answer(
+            call, call.namespace(namespace), key, block, reply, marks, anew=anew
+        )
 
     def forget_given(self, conversation: str) -> None:
         """The client has compacted a conversation, so what it was given may be given again."""

@@ -172,6 +172,18 @@ class ImportedMessage:
     folder: str | None = None  # the working directory, for coding agents' transcripts
 
 
+@dataclass(frozen=True, slots=True)
+class ImportedReply:
+    """What an assistant said, read from a file. It is kept only if all of what it `answers` is."""
+
+    text: str
+    conversation: str = ""
+    time: datetime | None = None
+    folder: str | None = None
+    is_plan: bool = False  # a client sent it back in the user's name, so it answers nothing and is itself answered
+    answers: "ImportedMessage | ImportedReply | None" = None  # the import works this out
+
+
 USER_ID = "user_id"  # the attribute that says whom an imported memory is about
 
 
@@ -197,10 +209,9 @@ class Skipped:
     """A record that an importer left out. Equal reasons are counted together."""
 
     reason: str
-    asks_for_secret: bool | None = field(default=None, compare=False)  # of a reply, so that its answer is redacted
 
 
-ImportRecord = ImportedMessage | ImportedMemory | Skipped
+ImportRecord = ImportedMessage | ImportedReply | ImportedMemory | Skipped
 
 
 @dataclass(slots=True)
@@ -215,6 +226,7 @@ class ImportSummary:
     skipped: dict[str, int] = field(default_factory=dict)
     projects: list[str] = field(default_factory=list)  # the namespaces of the repositories that records came from
     warnings: list[str] = field(default_factory=list)  # what to check, such as a part of the export that is missing
+    replies: int = 0
 
 
 @dataclass(frozen=True, slots=True)

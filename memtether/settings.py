@@ -68,6 +68,7 @@ class StorageSettings(Section):
     wal_mode: bool = Field(True, description="Must stay true.")
     busy_timeout_seconds: Seconds = Field(60, description="How long a write waits for another process's write.")
     message_retention: Duration = Field("180d", description="How long chat messages are kept. `0` keeps none.")
+    reply_retention: Duration = Field("30d", description="How long assistants' replies are kept. `0` keeps none.")
     log_retention: Duration = Field("90d", description="How long capture, recall and edit logs are kept.")
     replay_retention: Duration = Field("2y", description="How long a block sent by the proxy can be replayed.")
 

@@ -25,6 +25,7 @@ OVERDUE: dict[str, tuple[str, list[str]]] = {
             f"forgotten_messages WHERE {_OLD}",
         ],
     ),
+    "storage.reply_retention": ("replies deleted", ["replies WHERE created_at <= $cutoff"]),
     "storage.log_retention": ("log entries deleted", [f"{table} WHERE at <= $cutoff" for table in _LOGS]),
     "storage.replay_retention": (
         "chats that can no longer be replayed",

@@ -98,12 +98,16 @@ def _value_bytes(name: str, type: str) -> str:
 def _part(table: str) -> str:
     if table.endswith("_vectors"):
         return "vectors"
-    if "_fts" in table:
+    if "_fts" in table or table == "episode_texts":
         return "keyword index"
     if table.endswith("_log") or table.startswith("recall_"):
         return "logs"
     if table.startswith("turn"):
         return "blocks for replay"
+    if table == "replies":
+        return "replies"
+    if table.startswith("episode"):
+        return "recaps"
     if table.startswith("memor"):
         return "memories"
     return "messages" if table.endswith("messages") else "other"

@@ -33,10 +33,11 @@ def init() -> None:
             "until unused for " + ", ".join(f"{t} ({n})" for n, t in ttl),
         ),
         ("Messages", "your own words, with credentials removed", storage.message_retention),
+        ("Replies", "the assistant's prose, for carrying work on", storage.reply_retention),
         ("Logs", "what was captured and recalled, and why", storage.log_retention),
     ]
     print_table(("kept", "what", "how long"), kept, empty="")
-    say("\nUnused memories are archived, not deleted. Replies, tool results and system prompts are never kept.")
+    say("\nUnused memories are archived, not deleted. Tool results and system prompts are never kept.")
     say("`memtether pause` stops capture, and `memtether erase` destroys a memory.\n")
     say("Next: `memtether connect --all`, `memtether import FILE` or `memtether dashboard`.", "bold")
 

@@ -137,6 +137,8 @@ def _show_preview(found: "Preview", zone: tzinfo) -> None:
 def _show_summary(source: "Export", summary: ImportSummary) -> None:
     verb = "restored" if source.is_backup else "added"
     say(f"{source.format}: {verb} {_amounts(summary.messages, summary.memories)}.")
+    if summary.replies:
+        say(f"Replies kept as evidence: {summary.replies:,}. storage.reply_retention says for how long.")
     if summary.projects:
         say(f"Placed by project, in: {cell(summary.projects)}. --namespace chooses another place.")
     if summary.already_known:
@@ -145,7 +147,7 @@ def _show_summary(source: "Export", summary: ImportSummary) -> None:
         say(f"Replaced by a later statement: {summary.replacements:,}. See `memtether conflicts --resolved`.")
     _show_skipped(summary.skipped)
     _show_warnings(summary.warnings)
-    if summary.id and summary.messages + summary.memories:
+    if summary.id and summary.messages + summary.memories + summary.replies:
         say(f"To undo: memtether imports undo {summary.id}", "dim")
 
 

@@ -81,10 +81,10 @@ def _run(event: str, client: str, home: Path) -> None:
 def _spooled(home: Path, call: "dict[str, Any]") -> "Entry | None":
     from memtether.clients.safekeeping import keep_safe
     from memtether.privacy.abridging import abridged
-    from memtether.privacy.authorship import human_text, scheduled_prompt
+    from memtether.privacy.authorship import approved_plan, human_text, scheduled_prompt
 
     call["scheduled"] = scheduled_prompt(call["text"])
-    call["text"] = abridged(human_text(call["text"]))
+    call["text"] = abridged(call["text"] if approved_plan(call["text"]) else human_text(call["text"]))
     try:
         return keep_safe(home, call)
     except Exception as error:  # noqa: BLE001 (the message may still get through)

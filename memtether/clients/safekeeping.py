@@ -14,6 +14,7 @@ from memtether.home import CONFIG_FILE, KEY_FILE, spool
 from memtether.home.projects import is_excluded
 from memtether.privacy import storable
 from memtether.privacy.authorship import human_text
+from memtether.privacy.discretion import without_private_spans
 
 TYPE_CHECKING = False  # `typing` is slow to import
 if TYPE_CHECKING:
@@ -38,7 +39,15 @@ def keep_safe(home: Path, call: "dict[str, Any]") -> spool.Entry | None:
         text = _sealed(home, text, secret_keys)
     call["key"] = hashlib.sha256(ascii((call["client"], call["session"], call["turn"], text)).encode()).hexdigest()
     fields = {name: call[name] for name in ("client", "session", "folders", "key")}
-    return spool.put(home, fields | {"text": text, "time": time.time_ns() // 1000})
+    return spool.put(
+        home,
+        fields
+        | {
+            "withholds": without_private_spans(call["text"]) != call["text"],
+            "text": text,
+            "time": time.time_ns() // 1000,
+        },
+    )
 
 
 def note_reply(home: Path, call: "dict[str, Any]") -> None:

@@ -15,7 +15,7 @@ from memtether.models import UNBELIEVED, Memory, MemoryType, Message
 from memtether.privacy import SEALED_MARK
 from memtether.settings import Settings, duration_micros
 from memtether.store import Connection, memories
-from memtether.store.records import MemoryRecord, MessageRecord
+from memtether.store.records import EpisodeRecord, MemoryRecord, MessageRecord
 from memtether.store.scope import Reader, Scope
 
 Namespaces = str | Sequence[str] | None
@@ -40,6 +40,10 @@ class Call:
     @property
     def keeps_messages(self) -> bool:
         return duration_micros(self.settings.storage.message_retention) != 0
+
+    @property
+    def keeps_replies(self) -> bool:
+        return self.keeps_messages and duration_micros(self.settings.storage.reply_retention) != 0
 
     # Arguments, checked against the caller's rights.
 
@@ -113,7 +117,7 @@ class Call:
     def may_change(self, row: MemoryRecord) -> bool:
         return self.may_see(row) and (row.private or self.caller.admin or not self.is_private)
 
-    def may_read(self, message: MessageRecord) -> bool:
+    def may_read(self, message: MessageRecord | EpisodeRecord) -> bool:
         caller = self.caller
         return caller.admin or (
             caller.may_use(message.namespace)
@@ -122,7 +126,7 @@ class Call:
             and (not (caller.tags or caller.types) or message.source == caller.name)
         )
 
-    def may_erase(self, message: MessageRecord) -> bool:
+    def may_erase(self, message: MessageRecord | EpisodeRecord) -> bool:
         return self.may_read(message) and (self.caller.admin or message.private == self.is_private)
 
     def visible(self, db: Connection, id: str, expected_version: int | None = None) -> MemoryRecord:

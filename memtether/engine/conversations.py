@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from memtether import reasons
+from memtether import limits, reasons
 from memtether.clock import DAY, SECOND
-from memtether.engine import revisions
+from memtether.engine import checks, revisions
 from memtether.engine.blocks import Blocks, Position
 from memtether.engine.call import Call
 from memtether.engine.digests import Digests
@@ -18,6 +18,8 @@ from memtether.engine.live_messages import LiveMessages
 from memtether.engine.problems import debug
 from memtether.engine.retrieval import Retrieval
 from memtether.models import Context, Memory, Replay
+from memtether.privacy.abridging import abridged
+from memtether.privacy.authorship import approved_plan
 from memtether.recall.query import Query, follows_up, read_after
 from memtether.recall.usage import drew_on
 from memtether.store import Busy, Connection, Database, conflicts, memories, messages, turns
@@ -80,6 +82,8 @@ class Conversations:
         with self.retrieval.embedding_meanwhile(call, incoming.text):
             place = self._place(call, turn)
             incoming = self.live_messages.without_secret(self._placed(call, incoming, turn, place))
+            if plan := approved_plan(turn.text):
+                self.live_messages.keep_plan(call, incoming, plan)
             queued = self.live_messages.receive(call, incoming, place.earlier[-1].asked if place.earlier else None)
         position = _position(turn, place, queued)
         self.housekeeper.prepare(vectors=True)  # only now that the message is safe may the model be waited for
@@ -110,12 +114,17 @@ class Conversations:
         return {key: row.id for key, row in zip(keys, found, strict=True) if row}
 
     def notice_reply(self, call: Call, conversation: str, reply: str) -> list[str]:
-        self.live_messages.note_reply(call, self.digests.thread(call.caller.name, conversation), reply)
+        reply, thread = (
+            checks.text(reply, "The reply", limits.REST_BODY_BYTES),
+            self.digests.thread(call.caller.name, conversation),
+        )
+        self.live_messages.note_reply(call, thread, reply)
+        self.live_messages.keep_reply(call, thread, reply, None)
         turn = self._latest(call, conversation)
         return self._reward_use(call, turn, reply, None) if turn else []
 
     def notice_answer(
-        self, call: Call, namespace: str, key: str, block: str | None, reply: str, marks: Sequence[str]
+        self, call: Call, namespace: str, key: str, block: str | None, reply: str, marks: Sequence[str], *, anew: bool
     ) -> list[str]:
         stored_key, *stored_marks = self.digests.turns(call.caller.name, namespace, [key, *marks])
         with self.database.read() as db:
@@ -127,6 +136,9 @@ class Conversations:
             with self.ledger.transaction(call.caller, durable=False, patience=_WRITE_PATIENCE) as writer:
                 for mark in stored_marks:
                     turns.add_mark(writer.db, mark, turn, writer.now)
+        self.live_messages.keep_reply(
+            call, turn.key, checks.text(abridged(reply), "The reply"), _WRITE_PATIENCE, anew=anew
+        )
         return self._reward_use(call, turn, reply, _WRITE_PATIENCE)
 
     def note_compacted(self, call: Call, conversation: str) -> None:
@@ -178,7 +190,7 @@ class Conversations:
         if turn.history.keys:
             follows = self.digests.turn(call.caller.name, turn.namespace, turn.history.keys[-1])
         # Chats that open alike share a name, so each turn is a thread of its own.
-        return replace(incoming, thread=place.key, follows=follows)
+        return replace(incoming, thread=place.key, follows=follows, shares_name=not turn.conversation)
 
     def _query(self, trace: Trace, text: str, place: _Place) -> Query:
         query = self.retrieval.query(trace, text)

@@ -27,6 +27,7 @@ from memtether.store import (
     memories,
     meta,
     registry,
+    replies,
 )
 from memtether.store.records import MemoryRecord, MessageRecord
 from memtether.store.sql import new_id
@@ -117,11 +118,12 @@ class Eraser:
     def _erase_place(self, call: Call, namespace: str, conversation: str | None) -> Erasure:
         with self._erasing(call) as (writer, traces):
             ids, said = erasure.clear_place(writer.db, namespace, conversation)
-            if not ids and not said:
+            told = erasure.replies_in_place(writer.db, namespace, conversation)
+            if not ids and not said and not told:
                 place = f"namespace {namespace!r}" if conversation is None else f"conversation {conversation!r}"
                 raise NotFound(f"There is nothing in the {place}. Check its name.")
             said = list({*said, *erasure.source_messages(writer.db, ids)})
-            texts = self._destroy(traces, ids, said, traces.place_mark(namespace, conversation))
+            texts = self._destroy(traces, ids, said, told, [traces.place_mark(namespace, conversation)])
         return Erasure(len(ids), len(said), self._clear_files(call, texts))
 
     @contextlib.contextmanager
@@ -130,12 +132,20 @@ class Eraser:
         with self.ledger.changing(call.caller) as writer:
             yield writer, Traces(writer.db, call.masking.masked, call.caller.may_use)
 
-    def _destroy(self, traces: Traces, ids: Sequence[str], said: Sequence[int], *places: str) -> list[Text]:
+    def _destroy(
+        self,
+        traces: Traces,
+        ids: Sequence[str],
+        said: Sequence[int],
+        told: Sequence[int] = (),
+        places: Sequence[str] = (),
+    ) -> list[Text]:
         """Delete for good: the same words are not captured again, and no restore brings them back."""
         db = traces.db
         marks = [*places, *map(traces.message_mark, erasure.said(db, said))]
+        marks += [traces.reply_mark(row.id, row.created_at) for row in replies.by_ids(db, told)]
         with self._deleting(db):
-            texts = traces.destroy(ids, said)
+            texts = traces.destroy(ids, said, told)
         tombstones = {traces.tombstone(*text) for text in texts}
         erasure.bury(db, tombstones)
         entry = erasure_log.LoggedErasure(new_id(), list(ids), marks, list(tombstones))
@@ -153,11 +163,11 @@ class Eraser:
                     scorer.unlink(missing_ok=True)
         meta.mark_unscrubbed(db)
 
-    def _clear_files(self, call: Call, erased: Sequence[Text] = ()) -> list[str]:
+    def _clear_files(self, call: Call, erased: Sequence[Text] | None = None) -> list[str]:
         """Clear deleted bytes out of the files, and name each place that may still hold them."""
         database, again = self.database, "run `memtether compact`."
         held = [f"The projection in {path}, which could not be rewritten." for path in self.projections.refresh()]
-        own = clean_own_backups(database, call.masking.masked, erased) if erased else {}
+        own = clean_own_backups(database, call.masking.masked, erased) if erased is not None else {}
         held += [f"The backup {path}, which could not be cleaned. {error}" for path, error in own.items() if error]
         try:
             if not self.housekeeper.scrub():

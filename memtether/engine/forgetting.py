@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from memtether.capture.forgetting import fit, is_named, restates
 from memtether.engine import disputes, timeline
+from memtether.engine.echoes import EchoCutter
 from memtether.engine.ledger import Writer
 from memtether.engine.traces import Traces
 from memtether.models import Hit
@@ -70,10 +71,12 @@ class Forgetter:
         texts = [*(text for _, text in wordings), *(row.text for row in erasure.said(db, said))]
         suggested = [row.id for row in self.traces.memories_repeating(wordings) if self.owns_memory(row)]
         suggested = [id for id in {*suggested, *ids} if self._is_suggested(id)]
+        echoes = EchoCutter(db, self.traces.masked, ids, said, ())
         for id in set(ids) - set(suggested):
             self._end(memories.require(db, id))
         forgetting.set_aside(db, said, now)
         erasure.delete_from_reach(db, suggested, said)
+        echoes.cut()
         if texts:
             erasure.blank_blocks(db, ids, self.traces.quoting(texts))
             meta.mark_dropped(db)

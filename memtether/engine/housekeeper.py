@@ -21,7 +21,7 @@ from memtether.index.scans import Index
 from memtether.inference import Embedder
 from memtether.models import MEMORY_TYPES
 from memtether.settings import Settings, duration_micros
-from memtether.store import Busy, Database, documents, meta, upkeep
+from memtether.store import Busy, Database, documents, meta, replies, upkeep
 
 log = logging.getLogger(__name__)
 
@@ -173,8 +173,11 @@ def _expire(writer: Writer, settings: Settings) -> None:
         for id in upkeep.unused_since(db, type, now - ttl) if ttl is not None else ():
             writer.change(id, "archived", status="archived")
     changed = db.total_changes
+    if duration_micros(settings.storage.reply_retention) == 0 and replies.identities(db):
+        meta.mark_unscrubbed(db)  # whoever has just switched replies off expects them gone now
     for retention, expire in (
         (settings.storage.message_retention, upkeep.expire_messages),
+        (settings.storage.reply_retention, replies.expire),
         (settings.memory.suggestion_ttl, upkeep.lapse_suggestions),
         (settings.storage.log_retention, upkeep.expire_logs),
         (settings.storage.replay_retention, upkeep.expire_turns),

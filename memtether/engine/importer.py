@@ -11,24 +11,35 @@ from zoneinfo import ZoneInfo
 from memtether import limits
 from memtether.capture import statements_to_score
 from memtether.clock import to_micros
-from memtether.engine import checks, standing
+from memtether.engine import checks, filing, standing
 from memtether.engine.call import Call
 from memtether.engine.comparison import Comparison
 from memtether.engine.digests import Digests
 from memtether.engine.drafts import Draft, Listing
 from memtether.engine.inbox import Inbox, Incoming
 from memtether.engine.judgement import Judgement
-from memtether.engine.ledger import Ledger
+from memtether.engine.ledger import Ledger, Writer
 from memtether.engine.settlement import Settled
 from memtether.errors import InvalidInput
 from memtether.formats.discretion import without_answers_to_secrets, without_forgotten
 from memtether.formats.folders import Place, placer
+from memtether.formats.reasons import NOT_THE_USER
+from memtether.formats.replies import with_replies_tied
 from memtether.formats.typed import as_typed
 from memtether.inference.slot import embedded_ahead
-from memtether.models import USER_ID, ImportedMemory, ImportedMessage, ImportRecord, ImportSummary, Skipped
+from memtether.models import (
+    USER_ID,
+    ImportedMemory,
+    ImportedMessage,
+    ImportedReply,
+    ImportRecord,
+    ImportSummary,
+    Skipped,
+)
 from memtether.privacy import WITHHELD, redact, storable
-from memtether.store import Database, erasure, messages, meta, queue, registry
-from memtether.store.records import ImportLogRecord
+from memtether.privacy.abridging import abridged
+from memtether.store import Connection, Database, episodes, erasure, messages, meta, queue, registry
+from memtether.store.records import ImportLogRecord, ReplyRecord, Thread
 from memtether.store.sql import new_id
 
 _BATCH = 64
@@ -41,6 +52,18 @@ class _Run(NamedTuple):
     listing: Listing
     place: Place
     summary: ImportSummary
+    last_replies: dict[str, int]  # by conversation, until a message answers it
+
+
+class _Reply(NamedTuple):
+    """`answers` is None for a plan and for a reply to one. A reply with no `text` is not to be kept."""
+
+    text: str
+    thread: Thread
+    time: int
+    identity: str
+    answers: Incoming | None
+    is_plan: bool
 
 
 class _ReadyMade(NamedTuple):
@@ -53,7 +76,7 @@ class _ReadyMade(NamedTuple):
 class _Admitted:
     """Records that are checked and redacted, and not stored yet."""
 
-    incoming: list[Incoming] = field(default_factory=list)
+    turns: list[Incoming | _Reply] = field(default_factory=list)
     ready_made: list[_ReadyMade] = field(default_factory=list)
 
 
@@ -70,12 +93,12 @@ class Importer:
         self, call: Call, records: Iterable[ImportRecord], namespace: str | None, source: str, label: str
     ) -> ImportSummary:
         run = self._begin(call, namespace, checks.name(source, "A source"), label)
-        remaining = without_forgotten(without_answers_to_secrets(map(as_typed, records)))
+        remaining = without_forgotten(with_replies_tied(without_answers_to_secrets(as_typed(records))))
         chunks = iter(lambda: list(itertools.islice(remaining, _BATCH)), [])
         batches = (self._admit(run, chunk) for chunk in chunks)
         with closing(embedded_ahead(batches, self.judgement.embedder, lambda batch: self._texts(run, batch))) as ready:
             for batch in ready:
-                self._store_messages(run, batch.incoming)
+                self._store_turns(run, batch.turns)
                 if batch.ready_made:
                     self._store_ready_made(run, batch.ready_made)
         while left := self._left_queued(run.entry.id):
@@ -94,7 +117,7 @@ class Importer:
             listed = registry.ready_made_by(db, resumed.id) if resumed else []
         entry = resumed or ImportLogRecord(new_id(), label, target, call.caller.name, call.now)
         place = placer(call.settings.privacy.excluded_folders, by_project=is_owner and namespace is None)
-        return _Run(call, entry, Listing(entry.started_at, set(listed)), place, ImportSummary(entry.id))
+        return _Run(call, entry, Listing(entry.started_at, set(listed)), place, ImportSummary(entry.id), {})
 
     def _left_queued(self, import_id: str) -> list[int]:
         with self.database.read() as db:
@@ -113,7 +136,9 @@ class Importer:
                 if isinstance(record, ImportedMemory):
                     batch.ready_made.append(self._ready_made(run, record, project or run.entry.namespace))
                 elif isinstance(record, ImportedMessage):
-                    batch.incoming.append(self._incoming(run, record, project))
+                    batch.turns.append(self._incoming(run, record, project))
+                elif isinstance(record, ImportedReply):
+                    batch.turns.append(self._reply(run, record))
             except InvalidInput as error:
                 _skip(run.summary, str(error))
         return batch
@@ -143,6 +168,25 @@ class Importer:
             at_work=bool(record.folder),
         )
 
+    def _reply(self, run: _Run, record: ImportedReply) -> _Reply:
+        """A reply goes where what it answers went, and is kept only if all of that was."""
+        call, asked = run.call, record.answers or record
+        place = run.place(asked.folder or "")
+        project = None if isinstance(place, Skipped) else place
+        is_safe = not isinstance(place, Skipped)
+        answers = None
+        if isinstance(asked, ImportedMessage):
+            is_safe = is_safe and storable(asked.text) == asked.text and bool(asked.text.strip())
+            answers = self._incoming(run, asked, project) if is_safe else None
+            is_safe = answers is not None and not filing.hides_a_secret(answers.text)
+        text = filing.evidence_in(call, checks.text(abridged(record.text), "A reply")) if is_safe else ""
+        conversation = redact(checks.text(asked.conversation, "A reply's session", limits.CONTENT_CHARS))
+        times = (call.micros(record.time), call.micros(asked.time), self.ledger.now())
+        time = min(next(each for each in times if each is not None), self.ledger.now())
+        origin = answers.identity if answers else (run.entry.namespace, call.caller.name, conversation)
+        thread = filing.thread_of(call, project or run.entry.namespace, conversation)
+        return _Reply(text, thread, time, self.digests.of("reply", origin, text), answers, record.is_plan)
+
     def _ready_made(self, run: _Run, record: ImportedMemory, namespace: str) -> _ReadyMade:
         call, content = run.call, checks.content(record.content)
         namespace, whose = call.namespace(record.namespace or namespace), [record.owner] if record.owner else []
@@ -163,20 +207,35 @@ class Importer:
     def _texts(self, run: _Run, batch: _Admitted) -> list[str]:
         """What storing a batch will embed."""
         with self.database.read() as db:
-            said = [each.text for each in batch.incoming if not messages.is_seen(db, each.identity or "")]
+            incoming = [each for each in batch.turns if isinstance(each, Incoming)]
+            said = [each.text for each in incoming if not messages.is_seen(db, each.identity or "")]
             listed = [each.draft.content for each in batch.ready_made if not messages.is_seen(db, each.identity)]
         return [*said, *listed, *statements_to_score(said, run.call.settings.extraction)]
 
-    def _store_messages(self, run: _Run, incoming: list[Incoming]) -> None:
+    def _store_turns(self, run: _Run, turns: list[Incoming | _Reply]) -> None:
+        added = []
         with self.ledger.transaction(run.call.caller, durable=False) as writer:
             registry.open_import(writer.db, run.entry)
-            added = (self.inbox.add(run.call, writer, each) for each in incoming)
+            for turn in turns:
+                if isinstance(turn, Incoming):
+                    added.append(self._store_message(run, writer, turn))
+                else:
+                    _store_reply(run, writer, turn)
             taken = [id for id in added if id is not None]
             registry.count_imported(writer.db, run.entry.id, messages=len(taken))
         run.summary.messages += len(taken)
-        run.summary.already_known += len(incoming) - len(taken)
+        run.summary.already_known += len(added) - len(taken)
         if taken:
             self._capture(run, self.inbox.lease(taken))
+
+    def _store_message(self, run: _Run, writer: Writer, incoming: Incoming) -> int | None:
+        id, reply = self.inbox.add(run.call, writer, incoming), run.last_replies.pop(incoming.conversation, None)
+        if id is not None:
+            thread = filing.thread_of(run.call, incoming.namespace, incoming.conversation)
+            filing.file_message(
+                writer.db, filing.episode_for(writer.db, thread, incoming.time), id, incoming.time, reply
+            )
+        return id
 
     def _capture(self, run: _Run, ids: list[int]) -> None:
         now = replace(run.call, now=self.ledger.now())
@@ -209,6 +268,36 @@ class Importer:
                 if not messages.is_seen(db, each.identity)
                 and not erasure.is_buried(db, self.digests.tombstone(each.draft.namespace, each.draft.content))
             ]
+
+
+def _store_reply(run: _Run, writer: Writer, reply: _Reply) -> None:
+    db = writer.db
+    run.last_replies.pop(reply.thread.conversation, None)
+    if reply.text and messages.is_seen(db, reply.identity):
+        return
+    place = _place_of(db, reply) if reply.text else None
+    if place is None:
+        _skip(run.summary, NOT_THE_USER.reason)
+        return
+    messages.first_sight(db, reply.identity, run.entry.id)
+    stored = ReplyRecord(*place, reply.text, reply.time, writer.now, run.entry.id)
+    run.last_replies[reply.thread.conversation] = filing.file_reply(db, stored)
+    run.summary.replies += 1
+
+
+def _place_of(db: Connection, reply: _Reply) -> tuple[int, int | None] | None:
+    """A reply's episode and the message that it follows. None if what it answers was taken back or erased."""
+    if reply.answers:
+        message = messages.last_alike(db, reply.thread, reply.answers.text, reply.answers.time)
+        if message is None:
+            return None
+        if not episodes.of_messages(db, [message.id]):  # an earlier version imported it
+            filing.file_message(db, filing.episode_for(db, reply.thread, message.time), message.id, message.time)
+        return episodes.of_messages(db, [message.id])[message.id], message.id
+    if not reply.is_plan and episodes.last_of(db, reply.thread) is None:
+        return None
+    episode = filing.episode_for(db, reply.thread, reply.time)
+    return episode, filing.last_message_in(db, episode)
 
 
 def _as_written(time: datetime | None) -> int | None:

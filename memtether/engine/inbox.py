@@ -70,6 +70,8 @@ class Incoming:
     thread: str = ""
     follows: str = ""
     gives_secret: bool = False  # it answers a reply that asked for one
+    withholds: bool = False  # a part of it was private, or asked to forget, which its reply may repeat
+    shares_name: bool = False  # with every chat that opens alike, so only `follows` says which it is of
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from memtether import limits
 from memtether.clock import DAY
-from memtether.engine import checks
+from memtether.engine import checks, filing
 from memtether.engine.call import Call
 from memtether.engine.conflicts import Conflicts
 from memtether.engine.digests import Digests
@@ -19,10 +19,10 @@ from memtether.models import UNBELIEVED, Memory
 from memtether.privacy import WITHHELD
 from memtether.privacy.answers import asks_for_secret, redact_answer
 from memtether.privacy.authorship import human_text
-from memtether.privacy.discretion import off_the_record
+from memtether.privacy.discretion import off_the_record, without_private_spans
 from memtether.privacy.forget_requests import Request, read_request
-from memtether.store import Connection, Database, forgetting, memories, messages
-from memtether.store.records import LastMessageRecord, MemoryRecord, MessageRecord
+from memtether.store import Connection, Database, episodes, forgetting, memories, messages, replies
+from memtether.store.records import LastMessageRecord, MemoryRecord, MessageRecord, ReplyRecord
 
 _JUST_SAID = DAY // 24  # where messages name no conversation, one older than this is of another
 _HITS_LOOKED_AT, _MESSAGES_LOOKED_AT = 20, 200
@@ -58,7 +58,8 @@ class LiveMessages:
         stored = call.masking.stored(typed).strip() or (typed and WITHHELD)
         conversation = checks.text(conversation, "A conversation", limits.NAME_CHARS)
         thread = self.digests.thread(call.caller.name, conversation)
-        return Incoming(stored, namespace, conversation, call.now, thread=thread, follows=thread)
+        withholds = without_private_spans(typed) != typed
+        return Incoming(stored, namespace, conversation, call.now, thread=thread, follows=thread, withholds=withholds)
 
     def receive(self, call: Call, incoming: Incoming, asked: str | None = None) -> int | None:
         """Act on a message, and return its id if it was queued. `asked` is the conflict that the last block raised."""
@@ -67,12 +68,13 @@ class LiveMessages:
         if request := read_request(incoming.text):
             self._forget(call, request, incoming)
             rest = "" if off_the_record(incoming.text) else request.rest
-            incoming, asked = replace(incoming, text=rest or WITHHELD), None  # the request may well repeat the words
+            incoming = replace(incoming, text=rest or WITHHELD, withholds=True)  # the request may well repeat the words
+            asked = None
         incoming = self.without_secret(incoming)
         with self.ledger.transaction(call.caller, durable=incoming.identity is None) as writer:
             only_answers = asked and self.conflicts.hear_answer(call, writer, asked, incoming.text)
             id = None if only_answers or call.settings.extraction.paused else self.inbox.add(call, writer, incoming)
-            _note_received(writer, incoming, id)
+            _note_received(call, writer, incoming, id)
         if asked:
             self.projections.refresh()
         return id
@@ -90,6 +92,37 @@ class LiveMessages:
         if asks_for_secret(reply):
             with self.ledger.transaction(call.caller, durable=False) as writer:
                 forgetting.note_secret_asked(writer.db, thread, writer.now)
+
+    def keep_reply(self, call: Call, thread: str, reply: str, patience: float | None, *, anew: bool = False) -> None:
+        """Keep a reply as evidence, if all of what it answers was kept. `anew` drops earlier tries at answering."""
+        with self.database.read() as db:
+            is_wanted = _awaiting_reply(db, call, thread)
+        if not is_wanted or not (text := filing.evidence_in(call, reply)):
+            return
+        with self.ledger.transaction(call.caller, durable=False, patience=patience) as writer:
+            db = writer.db
+            if not (last := _awaiting_reply(db, call, thread)) or last.episode is None:
+                return
+            if anew and last.message:
+                replies.delete(db, [row.id for row in replies.following(db, [last.message]) if row.text != text])
+            message = last.message or filing.last_message_in(db, last.episode)
+            id = filing.file_reply(db, ReplyRecord(last.episode, message, text, call.now, writer.now))
+            forgetting.note_last_message(db, thread, last._replace(reply=id))
+
+    def keep_plan(self, call: Call, incoming: Incoming, plan: str) -> None:
+        """Keep a plan that a client sent in the user's name as the reply that it is, and await the reply to it."""
+        if not _may_keep_replies(call) or not (text := filing.evidence_in(call, plan)):
+            return
+        with self.ledger.transaction(call.caller, durable=False) as writer:
+            db = writer.db
+            if not messages.first_sight(db, self.digests.of("plan", incoming.identity)):
+                return
+            episode = _episode_of(db, call, incoming, _last_message(db, incoming))
+            reply = ReplyRecord(episode, filing.last_message_in(db, episode), text, incoming.time, writer.now)
+            last = LastMessageRecord(
+                writer.now, None, episode=episode, keeps_reply=True, reply=filing.file_reply(db, reply)
+            )
+            forgetting.note_last_message(db, incoming.thread, last)
 
     def expect(self, call: Call, conversation: str, text: str) -> None:
         incoming = self.incoming(call, text, call.namespace(), conversation)
@@ -141,8 +174,38 @@ def _last_message(db: Connection, incoming: Incoming) -> LastMessageRecord | Non
     return last if last and (incoming.conversation or incoming.time - last.at <= _JUST_SAID) else None
 
 
-def _note_received(writer: Writer, incoming: Incoming, message: int | None) -> None:
+def _note_received(call: Call, writer: Writer, incoming: Incoming, message: int | None) -> None:
+    db, before = writer.db, _last_message(writer.db, incoming)
     if incoming.identity:
-        messages.first_sight(writer.db, incoming.identity)
+        messages.first_sight(db, incoming.identity)
     answer = incoming.identity if incoming.gives_secret else None
-    forgetting.note_last_message(writer.db, incoming.thread, message, answer, writer.now)
+    last = LastMessageRecord(writer.now, message, answer=answer, episode=before.episode if before else None)
+    if message and call.keeps_messages:
+        episode = _episode_of(db, call, incoming, before)
+        filing.file_message(db, episode, message, incoming.time, before.reply if before else None)
+        is_whole = not (incoming.withholds or filing.hides_a_secret(incoming.text))
+        last = last._replace(episode=episode, keeps_reply=is_whole)
+    forgetting.note_last_message(db, incoming.thread, last)
+
+
+def _episode_of(db: Connection, call: Call, incoming: Incoming, before: LastMessageRecord | None) -> int:
+    thread = filing.thread_of(call, incoming.namespace, incoming.conversation)
+    if not incoming.shares_name:
+        return filing.episode_for(db, thread, incoming.time)
+    episode = episodes.get(db, before.episode) if before else None
+    said = episodes.message_ids(db, episode.id) if episode else []
+    only_opens_alike = before and len(said) > 1 and before.message == said[0]
+    return filing.with_room(db, None if only_opens_alike else episode, thread, incoming.time)
+
+
+def _may_keep_replies(call: Call) -> bool:
+    return call.keeps_replies and not call.caller.read_only and not call.settings.extraction.paused
+
+
+def _awaiting_reply(db: Connection, call: Call, thread: str) -> LastMessageRecord | None:
+    """Where a thread stands, if its next reply may be kept."""
+    last = forgetting.last_message(db, thread) if _may_keep_replies(call) else None
+    episode = episodes.get(db, last.episode) if last and last.keeps_reply else None
+    if not last or not episode or not call.may_read(episode) or episode.private != call.is_private:
+        return None
+    return last if last.message is None or episodes.of_messages(db, [last.message]) else None

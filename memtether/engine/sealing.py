@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from memtether.engine.ledger import Writer
 from memtether.engine.masking import Masking
 from memtether.privacy import Guard
-from memtether.store import erasure, memories, messages, meta, upkeep
+from memtether.store import episodes, erasure, memories, messages, meta, replies, upkeep
 from memtether.store.records import MemoryRecord, MessageRecord
 
 
@@ -18,10 +18,12 @@ def reseal_all(writer: Writer, masking: Masking) -> bool:
     for id in known:
         reseal_memory(writer, masking.guard, writer.get(id))
     upkeep.rewrite_logs(db, masking.masked)
+    episodes.rewrite_all(db)
     meta.put(db, "masking", masking.version)
-    if known or said:
+    holds_text = bool(known or said) or episodes.any_exists(db)
+    if holds_text:
         meta.mark_unscrubbed(db)
-    return bool(known or said)
+    return holds_text
 
 
 def reseal_memory(writer: Writer, guard: Guard, row: MemoryRecord) -> bool:
@@ -43,3 +45,6 @@ def reseal_memory(writer: Writer, guard: Guard, row: MemoryRecord) -> bool:
 def _reseal_message(writer: Writer, guard: Guard, message: MessageRecord, attributes: Mapping[str, str]) -> None:
     stored = guard.seal(message.text, attributes)[0]
     messages.reword(writer.db, message.id, stored, writer.index_text(stored))
+    if stored != message.text:  # a reply may repeat the secret without its label
+        replies.delete(writer.db, [row.id for row in replies.following(writer.db, [message.id])])
+        episodes.note_removal(writer.db, episodes.of_messages(writer.db, [message.id]).values())

@@ -25,6 +25,7 @@ class Prompt(BaseModel):
     key: str
     text: str
     time: int
+    withholds: bool = False  # a private part was taken out
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,9 @@ class SpooledPrompts:
         personal, project = call.namespace(), project_namespace(prompt.folders[0]) if prompt.folders else None
         key, time = self.digests.turn(call.caller.name, personal, prompt.key), min(prompt.time, call.now)
         incoming = self.live_messages.incoming(call, prompt.text, project or personal, conversation)
-        incoming = replace(incoming, time=time, identity=key, personal_namespace=project and personal)
+        incoming = replace(
+            incoming, time=time, identity=key, personal_namespace=project and personal, withholds=prompt.withholds
+        )
         self.live_messages.receive(call, incoming, last.asked if last and last.at <= time and last.key != key else None)
         with self.ledger.transaction(call.caller) as writer:  # synced, since the spool's copy goes next
             turns.mark_undelivered(writer.db, key)  # the hook gave up, so any block that it was sent never arrived

@@ -6,9 +6,10 @@ from functools import cached_property
 from pathlib import Path
 
 from memtether.engine.digests import salted, tombstone_parts
+from memtether.engine.echoes import EchoCutter
 from memtether.errors import StorageError
 from memtether.privacy.quotes import QUOTE_WORDS, Quotes
-from memtether.store import Connection, Database, backend, erasure, erasure_log, memories, meta
+from memtether.store import Connection, Database, backend, erasure, erasure_log, memories, meta, replies
 from memtether.store.erasure import Living, Quoting
 from memtether.store.records import (
     MemoryRecord,
@@ -32,6 +33,9 @@ class Traces:
 
     def message_mark(self, message: MessageRecord) -> str:
         return salted(self._salt, "message", message.id, message.created_at)
+
+    def reply_mark(self, id: int, created_at: int) -> str:
+        return salted(self._salt, "reply", id, created_at)
 
     def place_mark(self, namespace: str, conversation: str | None = None) -> str:
         return salted(self._salt, "place", namespace, conversation)
@@ -61,10 +65,15 @@ class Traces:
         """The texts that are too long to turn up in another by chance."""
         return [each for each in texts if len(search_text(self.masked(each[1])).split()) >= QUOTE_WORDS]
 
-    def destroy(self, ids: Sequence[str], said: Sequence[int], also: Iterable[Text] = ()) -> list[Text]:
-        """Delete memories and messages with the logs that quote them or `also`, and return all those texts."""
+    def destroy(
+        self, ids: Sequence[str], said: Sequence[int], told: Sequence[int] = (), also: Iterable[Text] = ()
+    ) -> list[Text]:
+        """Delete memories, messages and replies, and return the users' texts. Logs that quote those, or `also`, go."""
         texts = [*self.wordings(ids), *((row.namespace, row.text) for row in erasure.said(self.db, said)), *also]
+        echoes = EchoCutter(self.db, self.masked, ids, said, told)
+        replies.delete(self.db, told)
         erasure.delete(self.db, ids, said)
+        echoes.cut()
         if texts:
             erasure.delete_quotes(self.db, self.quoting(text for _, text in texts))
         return texts
@@ -81,7 +90,7 @@ class Traces:
         `texts` are those of an erase that has just happened. `living` is None if the live file cannot be read.
         """
         db, missed, changes = self.db, erasure_log.missed_by(self.db, entries), self.db.total_changes
-        ids, said = self._recorded(missed)
+        ids, said, told = self._recorded(missed)
         buried = {tombstone for entry in missed for tombstone in entry.tombstones}
         if living and living.salt == meta.salt(db):
             buried = living.tombstones - erasure.tombstones(db)  # the user may have stored some again since
@@ -90,25 +99,27 @@ class Traces:
         sources = erasure.said(db, erasure.source_messages(db, list(ids)))
         said.update(row.id for row in sources if not (living and living.has(row)))
         ids.update(erasure.unbelieved_from(db, list(said)))
-        self.destroy(list(ids), list(said), texts)
+        self.destroy(list(ids), list(said), list(told), texts)
         deleted = db.total_changes != changes
         erasure.bury(db, buried)
         if missed:
             erasure_log.note_carried_out(db, missed[-1])
         return deleted
 
-    def _recorded(self, entries: list[erasure_log.LoggedErasure]) -> tuple[set[str], set[int]]:
+    def _recorded(self, entries: list[erasure_log.LoggedErasure]) -> tuple[set[str], set[int], set[int]]:
         db, marks = self.db, {mark for entry in entries for mark in entry.marks}
         ids = {id for entry in entries for id in entry.memories}
         if not marks:
-            return ids, set()
+            return ids, set(), set()
         said = {row.id for row in erasure.every_message(db) if self.message_mark(row) in marks}
+        told = {id for id, created_at in replies.identities(db) if self.reply_mark(id, created_at) in marks}
         for namespace, conversation in erasure.places(db):
             if self.place_mark(namespace, conversation) in marks:
                 found = erasure.clear_place(db, namespace, conversation)
                 ids.update(found[0] if conversation is None else ())  # a conversation's were recorded one by one
                 said.update(found[1])
-        return ids, said
+                told.update(erasure.replies_in_place(db, namespace, conversation))
+        return ids, said, told
 
     def _worded_alike(self, buried: set[str], living: Living) -> set[str]:
         """The memories in erased words that only the copy has, as it may once a restore has replaced them."""

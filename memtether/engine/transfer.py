@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TextIO, get_args
 
+from memtether.clock import FOREVER
 from memtether.engine.call import Call
 from memtether.engine.housekeeper import Housekeeper
 from memtether.engine.importer import Importer
@@ -19,7 +20,7 @@ from memtether.formats.backup import dump_lines
 from memtether.formats.exporters import EXPORT_FORMATS
 from memtether.home import CONFIG_FILE, KEY_FILE
 from memtether.models import UNBELIEVED, USER_ID, Import, ImportedMemory, ImportRecord, ImportSummary, Memory, Status
-from memtether.store import Database, backend, dump, memories, meta, registry
+from memtether.store import Database, backend, dump, episodes, memories, meta, registry
 
 _BELIEVED = [status for status in get_args(Status) if status not in UNBELIEVED]
 
@@ -44,14 +45,14 @@ class Transfer:
         if export.is_backup:
             return self._load_dump(export, namespace, on_progress)
         found = preview(export)  # so that a fault near the end is met before the first write
-        if not found.messages + found.memories:
+        if not found.messages + found.memories + found.replies:
             return ImportSummary("", skipped=found.skipped, warnings=found.warnings)
-        total = found.messages + found.memories + sum(found.skipped.values())
+        total = found.messages + found.replies + found.memories + sum(found.skipped.values())
 
         def records() -> Iterator[ImportRecord]:
             for done, record in enumerate(export.records()):
                 if on_progress:
-                    on_progress(done, total)
+                    on_progress(min(done, total), total)  # a reply may come in several records
                 yield _placed(record, namespace, has_several_users=len(found.users) > 1)
 
         summary = self.importer.run(call, records(), namespace, export.source, export.path.resolve().name)
@@ -127,10 +128,11 @@ class Transfer:
             except InvalidInput as error:
                 raise type(error)(f"Cannot restore {file.name}: {error} Nothing was changed.") from None
             meta.mark_replaced(db)
+            episodes.note_unfiled_below(db, FOREVER)  # it may be from before there were episodes
         self.housekeeper.prepare(vectors=True)
         if on_progress:
             on_progress(file.size, file.size)
-        return ImportSummary("", counts["messages"], counts["memories"])
+        return ImportSummary("", counts["messages"], counts["memories"], replies=counts["replies"])
 
 
 def _placed(record: ImportRecord, namespace: str | None, *, has_several_users: bool) -> ImportRecord:

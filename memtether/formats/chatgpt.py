@@ -9,6 +9,7 @@ from memtether.formats.branches import newest_leaf, path_to
 from memtether.formats.dates import stamp
 from memtether.formats.files import File
 from memtether.formats.json_records import Json, as_id, as_list, as_object, as_text, json_records
+from memtether.formats.replies import reply
 from memtether.models import ImportedMessage, ImportRecord
 
 
@@ -48,6 +49,12 @@ def _is_from_user(message: Json) -> bool:
     return as_object(message.get("author")).get("role") == "user"
 
 
+def _is_reply(message: Json) -> bool:
+    """The assistant also writes to its tools, and thinks aloud."""
+    is_shown = message.get("recipient") in (None, "all") and message.get("channel") != "analysis"
+    return is_shown and as_object(message.get("author")).get("role") == "assistant"
+
+
 def _message(message: Json, ref: str, conversation: str, time: datetime | None) -> Iterator[ImportRecord]:
     content, metadata = as_object(message.get("content")), as_object(message.get("metadata"))
     if instructions := _custom_instructions(metadata):
@@ -55,8 +62,10 @@ def _message(message: Json, ref: str, conversation: str, time: datetime | None) 
         for text in instructions:
             digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
             yield ImportedMessage(text, digest, "custom-instructions", time=time)
+    elif _is_reply(message):
+        yield reply(_text(content), conversation, time)
     elif not _is_from_user(message):
-        yield reasons.reply(_text(content))
+        yield reasons.NOT_THE_USER
     elif metadata.get("is_visually_hidden_from_conversation") or content.get("content_type") == "user_editable_context":
         yield reasons.CLIENT_TEXT
     else:

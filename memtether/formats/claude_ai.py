@@ -8,6 +8,7 @@ from memtether.formats.dates import stamp
 from memtether.formats.files import File
 from memtether.formats.json_records import Json, as_id, as_list, as_object, as_text, block_text, json_records
 from memtether.formats.notes import markdown_memories
+from memtether.formats.replies import reply
 from memtether.models import ImportedMessage, ImportRecord
 
 _MEMORY_KEYS = {"conversations_memory", "project_memories", "memory_files"}
@@ -36,7 +37,7 @@ def _conversation(chat: Json) -> Iterator[ImportRecord]:
     for message in messages:
         ref, time = as_id(message.get("uuid")), stamp(message.get("created_at")) or time
         if message.get("sender") != "human":
-            yield reasons.reply(_text(message))
+            yield reasons.NOT_THE_USER if ref in abandoned else reply(_text(message), name, time)
         elif ref in abandoned:
             yield reasons.OTHER_BRANCH
         else:

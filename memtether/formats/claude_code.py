@@ -1,11 +1,13 @@
 """Claude Code's session transcripts."""
 
 from collections.abc import Iterator
+from datetime import datetime
 
 from memtether.formats import reasons
 from memtether.formats.dates import stamp
 from memtether.formats.files import File
 from memtether.formats.json_records import Json, as_id, as_list, as_object, as_text, block_text, json_records
+from memtether.formats.replies import plan_in, reply
 from memtether.models import ImportedMessage, ImportRecord
 from memtether.privacy.authorship import human_parts
 
@@ -20,14 +22,17 @@ def recognises(record: Json) -> bool:
 def read(file: File) -> Iterator[ImportRecord]:
     for record in json_records(file):
         line = record.fields
-        attachment = as_object(line.get("attachment"))
+        attachment, content = as_object(line.get("attachment")), as_object(line.get("message")).get("content")
         if record.damaged:
             yield reasons.DAMAGED_LINE
         elif line.get("type") == "assistant":
-            content = None if line.get("isSidechain") else as_object(line.get("message")).get("content")
-            yield reasons.reply(block_text(content))
+            is_aside = line.get("isSidechain") or line.get("isApiErrorMessage")
+            yield reasons.NOT_THE_USER if is_aside else reply(block_text(content), *_setting(line))
         elif line.get("type") == "user":
-            yield _turn(line, as_object(line.get("message")).get("content"))
+            turn = _turn(line, content)
+            if turn == reasons.CLIENT_TEXT or isinstance(turn, ImportedMessage):
+                yield from plan_in(block_text(content), *_setting(line))
+            yield turn
         elif attachment.get("type") == "queued_command" and attachment.get("commandMode") == "prompt":
             yield _turn(attachment | line, attachment.get("prompt"))  # typed while the model was working
 
@@ -45,13 +50,13 @@ def _turn(line: Json, content: object) -> ImportRecord:
     text = "\n\n".join(filter(None, human_parts(blocks)))
     if line.get("isMeta") or line.get("isCompactSummary") or _is_generated(line) or not text:
         return reasons.CLIENT_TEXT
-    return ImportedMessage(
-        text,
-        ref=as_id(line.get("uuid")) or None,
-        conversation=as_id(line.get("sessionId")),
-        time=stamp(line.get("timestamp")),
-        folder=as_text(line.get("cwd")) or None,
-    )
+    conversation, time, folder = _setting(line)
+    return ImportedMessage(text, as_id(line.get("uuid")) or None, conversation, time=time, folder=folder)
+
+
+def _setting(line: Json) -> tuple[str, datetime | None, str | None]:
+    """A line's conversation, time and folder."""
+    return as_id(line.get("sessionId")), stamp(line.get("timestamp")), as_text(line.get("cwd")) or None
 
 
 def _origin(line: Json) -> str:

@@ -11,6 +11,7 @@ from memtether.formats import reasons
 from memtether.formats.dates import stamp
 from memtether.formats.files import File
 from memtether.formats.json_records import Json, as_id, as_object, as_text, block_text, json_records
+from memtether.formats.replies import plan_in, reply
 from memtether.models import ImportedMessage, ImportRecord, Skipped
 from memtether.privacy.authorship import human_text
 
@@ -45,6 +46,8 @@ class _Session:
             self.name, self.unattended = as_id(payload.get("id")), _unattended(payload)
         elif kind == "event_msg" and (text := _event_text(payload)) is not None and text not in self.events:
             self.events.add(text)
+            if not self.unattended:
+                yield from plan_in(text, self.name, stamp(line.get("timestamp")), self.folder)
             yield self._message(text, line)
         elif kind == "response_item":
             yield from self._read_item(payload, line)
@@ -63,7 +66,8 @@ class _Session:
             yield from self.end_turn()
             self.model_is_working = role is None
             if role:
-                yield reasons.reply(block_text(item.get("content"), ("output_text",)))
+                text = block_text(item.get("content"), ("output_text",))
+                yield reply(text, self.name, stamp(line.get("timestamp")), self.folder)
 
     def _message(self, text: str, line: Json) -> ImportRecord:
         if self.unattended:

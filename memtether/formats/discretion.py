@@ -6,8 +6,9 @@ from dataclasses import replace
 from functools import partial
 
 from memtether.capture.forgetting import is_named
+from memtether.episodes.echoes import Echoes
 from memtether.formats import reasons
-from memtether.models import ImportedMessage, ImportRecord, Skipped
+from memtether.models import ImportedMessage, ImportedReply, ImportRecord
 from memtether.privacy.answers import asks_for_secret, redact_answer
 from memtether.privacy.discretion import off_the_record
 from memtether.privacy.forget_requests import read_request
@@ -25,28 +26,44 @@ def without_answers_to_secrets(records: Iterable[ImportRecord]) -> Iterator[Impo
             if asked or (last and by_another and asks_for_secret(last.text)):
                 record = replace(record, text=redact_answer(record.text))
             asked, last = False, record
-        elif isinstance(record, Skipped) and record.asks_for_secret is not None:
-            asked = record.asks_for_secret
+        elif isinstance(record, ImportedReply):
+            asked = asks_for_secret(record.text)
         yield record
 
 
 def without_forgotten(records: Iterable[ImportRecord]) -> Iterator[ImportRecord]:
     held: deque[ImportRecord] = deque()
     latest: ImportRecord | None = None
+    count = 0  # of the messages held
     for record in records:
+        if isinstance(record, ImportedReply):
+            held.append(record)
+            continue
         if not isinstance(record, ImportedMessage):
             yield record
             continue
         limit = _HELD_BACK if record.conversation else _HELD_BACK_UNNAMED
         if request := read_request(record.text):
             taken_back = partial(_is_taken_back, request=record, subject=request.subject, latest=latest)
-            held = deque(reasons.FORGOTTEN if taken_back(each) else each for each in held)
+            held = deque(
+                reasons.FORGOTTEN if taken_back(each) else _unsaid(each, record, request.subject) for each in held
+            )
             has_more = request.rest and not off_the_record(record.text)
             record = replace(record, text=request.rest) if has_more else reasons.FORGOTTEN
         held.append(latest := record)
-        while len(held) > limit:
-            yield held.popleft()
+        count += 1
+        while count > limit:
+            oldest = held.popleft()
+            count -= not isinstance(oldest, ImportedReply)
+            yield oldest
     yield from held
+
+
+def _unsaid(said: ImportRecord, request: ImportedMessage, subject: str) -> ImportRecord:
+    """A reply without the lines that say what is to be forgotten."""
+    if not subject or not isinstance(said, ImportedReply) or said.conversation != request.conversation:
+        return said
+    return replace(said, text=Echoes([subject]).cut_from(said.text))
 
 
 def _is_taken_back(said: ImportRecord, request: ImportedMessage, subject: str, latest: ImportRecord | None) -> bool:

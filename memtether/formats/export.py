@@ -15,10 +15,11 @@ from memtether.formats.choices import Options
 from memtether.formats.files import File, cleaned
 from memtether.formats.folders import outside_excluded, placer
 from memtether.formats.formats import Format
+from memtether.formats.replies import with_replies_tied
 from memtether.formats.survey import Survey
 from memtether.formats.typed import as_typed
 from memtether.home.projects import is_excluded
-from memtether.models import USER_ID, ImportedMemory, ImportedMessage, ImportRecord, Skipped
+from memtether.models import USER_ID, ImportedMemory, ImportedMessage, ImportedReply, ImportRecord, Skipped
 from memtether.reasons import say
 
 Progress = Callable[[int, int], None]  # how much is done, and of how much
@@ -87,6 +88,7 @@ class Preview:
     samples: list[str] = field(default_factory=list)
     users: list[str] = field(default_factory=list)  # whom its memories are about, if it says
     warnings: list[str] = field(default_factory=list)
+    replies: int = 0
 
 
 def open_export(
@@ -129,11 +131,14 @@ def preview(export: Export, on_progress: Progress | None = None, *, excluded_fol
     found, conversations, skipped = Preview(export.format), set(), Counter[str]()
     users = set()
     place = placer(excluded_folders, by_project=False)
-    for record in map(as_typed, export.records(on_progress)):
+    for record in with_replies_tied(as_typed(export.records(on_progress))):
         if not isinstance(record, Skipped) and isinstance(left_out := place(record.folder or ""), Skipped):
             record = left_out
         if isinstance(record, Skipped):
             skipped[record.reason] += 1
+            continue
+        if isinstance(record, ImportedReply):
+            found.replies += 1
             continue
         if isinstance(record, ImportedMessage):
             found.messages += 1
@@ -164,6 +169,8 @@ def _within_limits(record: ImportRecord) -> ImportRecord:
         if len(record.text) > limits.MESSAGE_CHARS:
             return Skipped(say("long_message", limit=limits.MESSAGE_CHARS))
         return replace(record, text=text) if (text := cleaned(record.text).strip()) else reasons.NO_TEXT
+    if isinstance(record, ImportedReply):
+        return replace(record, text=cleaned(record.text))
     return _memory_within_limits(record) if isinstance(record, ImportedMemory) else record
 
 

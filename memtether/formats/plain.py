@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 
 from memtether import limits
 from memtether.errors import InvalidInput, TooLarge
@@ -11,23 +11,27 @@ from memtether.formats.choices import Ambiguous, Options, located
 from memtether.formats.dates import proven_order, read_time
 from memtether.formats.files import File
 from memtether.formats.json_records import Json, Record, as_id, as_list, as_object, as_text, json_records
-from memtether.models import ImportedMessage, ImportRecord, Skipped
+from memtether.formats.replies import reply
+from memtether.models import ImportedMessage, ImportedReply, ImportRecord, Skipped
 from memtether.text import fold
 
 _USER_ROLES = ("user", "human", "用户")
-_OTHER_ROLES = ("assistant", "system", "developer", "tool", "function", "model", "ai", "bot", "助手", "系统")
+_ASSISTANT_ROLES = ("assistant", "model", "ai", "bot", "助手")
+_OTHER_ROLES = ("system", "developer", "tool", "function", "系统")
 _SYNONYMS = {"content": "text", "conversation": "session", "timestamp": "time", "created_at": "time"}
 
 
 def plain_message(
     message: Mapping[str, object], *, day_first: bool | None = None, zone: tzinfo | None = None
-) -> ImportedMessage | Skipped:
-    """One message, or why it is not kept. Raises InvalidInput if it is malformed."""
+) -> ImportedMessage | ImportedReply | Skipped:
+    """One message or reply, or why it is not kept. Raises InvalidInput if it is malformed."""
     if not isinstance(message, Mapping):
         raise InvalidInput('A message must be an object, such as {"text": "I live in Leeds"}.')
     fields = _fields(message)
     if (role := fold(_name(fields, "role") or "user")) in _OTHER_ROLES:
-        return reasons.reply(fields.get("text"))
+        return reasons.NOT_THE_USER
+    if role in _ASSISTANT_ROLES:
+        return reply(fields.get("text"), as_id(fields.get("session")), _reply_time(fields, day_first, zone))
     if role not in _USER_ROLES:
         raise InvalidInput(f'{role!r} is not a role. Write user, assistant, system or tool; a name goes in "speaker".')
     if not isinstance(text := fields.get("text"), str):
@@ -44,6 +48,14 @@ def plain_message(
         time=read_time(fields.get("time"), day_first, zone),
         folder=_name(fields, "folder", limits.CONTENT_CHARS),
     )
+
+
+def _reply_time(fields: dict[str, object], day_first: bool | None, zone: tzinfo | None) -> datetime | None:
+    """A reply whose time cannot be read has its message's, and does not hold up the import."""
+    try:
+        return read_time(fields.get("time"), day_first, zone)
+    except InvalidInput:
+        return None
 
 
 def are_chat_roles(roles: Collection[str]) -> bool:
@@ -104,6 +116,6 @@ def _read_record(record: Record, options: Options) -> Iterator[ImportRecord]:
     # Ids and sessions start again in each list, so the list's own id keeps them apart.
     group = _name(fields, "id") or record.place
     for message in (plain_message(message, day_first=options.day_first, zone=options.zone) for message in messages):
-        if isinstance(message, ImportedMessage):
+        if isinstance(message, ImportedMessage | ImportedReply):
             message = replace(message, conversation=f"{group}/{message.conversation}".rstrip("/"))
         yield message

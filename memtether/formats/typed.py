@@ -1,14 +1,24 @@
 """An imported message, cut down to what the person typed, just as a live one is."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from memtether import limits
 from memtether.formats import reasons
+from memtether.formats.replies import plan_in
 from memtether.models import ImportedMessage, ImportRecord
 from memtether.privacy.authorship import human_text
 
 
-def as_typed(record: ImportRecord) -> ImportRecord:
+def as_typed(records: Iterable[ImportRecord]) -> Iterator[ImportRecord]:
+    """A plan that a message holds comes before it, as the assistant's."""
+    for record in records:
+        if isinstance(record, ImportedMessage) and isinstance(record.text, str):
+            yield from plan_in(record.text, record.conversation, record.time, record.folder)
+        yield _typed(record)
+
+
+def _typed(record: ImportRecord) -> ImportRecord:
     """Any other record is left as it is, and so is a malformed message, for the import to refuse by its cause."""
     if not isinstance(record, ImportedMessage) or not isinstance(record.text, str):
         return record

@@ -48,6 +48,8 @@ _REQUEST_HEADING = re.compile(r"## My request( for Codex)?:")
 _EDITOR_CONTEXT = re.compile(r"\A#[^\n]{1,200}:\s|^#{1,3} (?:Active|Select|Open tabs|Context from|Files men)", re.M)
 _CODEX_RULES = "# AGENTS.md instructions"
 _CODEX_PLAN = "PLEASE IMPLEMENT THIS PLAN:"
+_PLAN_OPENING = re.compile(r"\s*+(?:Implement the following plan|PLEASE IMPLEMENT THIS PLAN):")
+_PLAN_CLOSING = re.compile(r"If you need specific details from before exiting plan mode|User feedback on this plan:")
 _RETRIEVAL = re.compile(r"### Task:\s{0,10}Respond to the user query")
 
 # A template's opening, and what stands before any words that the person added to it.
@@ -183,6 +185,15 @@ def is_request(text: str) -> bool:
     """Whether a text with none of the person's words still starts work that they asked for: a command or a plan."""
     text = _without_generated(text).strip()
     return _is_command(text) or text.startswith((*_TEMPLATES, _CODEX_PLAN))
+
+
+def approved_plan(message: str) -> str:
+    """The plan that a client sent in the user's name, else nothing. It is the assistant's text, so keep it as a reply.
+
+    Often it is all that says what a conversation was for.
+    """
+    opening = _PLAN_OPENING.match(message)
+    return _PLAN_CLOSING.split(message[opening.end() :], maxsplit=1)[0].strip() if opening else ""
 
 
 def scheduled_prompt(text: str) -> str:

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from memtether.store.scope import Scope
 from memtether.store.sql import EACH, Connection, as_list, column, insert, rows, scalar
 
-Corpus = Literal["memories", "messages"]
-KEYS: dict[Corpus, str] = {"memories": "key", "messages": "id"}
-CORPORA: tuple[Corpus, ...] = ("memories", "messages")
+Corpus = Literal["memories", "messages", "episodes"]
+KEYS: dict[Corpus, str] = {"memories": "key", "messages": "id", "episodes": "id"}
+CORPORA: tuple[Corpus, ...] = ("memories", "messages", "episodes")
 # (key, namespace, state, private, time, speaker, conversation, asks, words, vector). A million go by at a load.
 Document = tuple[int, str, int, int, int, str | None, str, int, int, bytes | None]
 
-ACTIVE, ARCHIVED, SUPERSEDED, RETIRED, OTHER_WORDING, SUGGESTED, DISMISSED = range(7)
+ACTIVE, ARCHIVED, SUPERSEDED, RETIRED, OTHER_WORDING, SUGGESTED, DISMISSED, SLIGHT = range(8)
 STATES = {"active": ACTIVE, "archived": ARCHIVED, "suggested": SUGGESTED}
 
 _WORDS = "length({0}) - length(replace({0}, ' ', '')) + 1"
@@ -45,6 +45,16 @@ _SOURCES: dict[Corpus, list[tuple[str, str, int]]] = {
             f"""SELECT id, namespace, {ACTIVE}, private, time, speaker, conversation,
                 instr(text, '?') > 0 OR instr(text, '？') > 0, {_WORDS.format("search_text")}, vector
             FROM messages m LEFT JOIN messages_vectors e ON e.key = m.id AND model = ? WHERE""",
+            "m.id",
+            1,
+        )
+    ],
+    "episodes": [
+        (
+            f"""SELECT m.id, namespace, CASE WHEN slight THEN {SLIGHT} ELSE {ACTIVE} END, private, ended, NULL, '', 0,
+                words, vector
+            FROM episodes m LEFT JOIN episodes_vectors e ON e.key = m.id AND model = ?
+            WHERE EXISTS (SELECT 1 FROM episode_texts t WHERE t.id = m.id) AND""",
             "m.id",
             1,
         )
@@ -81,7 +91,7 @@ def keys_in(db: Connection, corpus: Corpus, scope: Scope) -> list[int]:
 def keys_of_others(db: Connection, corpus: Corpus, namespaces: Iterable[str], owner: str | None) -> list[int]:
     """What belongs to other people alone. Most homes have none, and the partial indexes find that at once."""
     tests = ["personal", "status IN ('suggested', 'dismissed')"]
-    if corpus == "messages":
+    if corpus != "memories":
         tests = ["owner IS NOT NULL" if owner is None else "TRUE"]
     theirs = "SELECT {} FROM {} WHERE {} AND namespace IN (SELECT value FROM json_each(?1)) AND owner IS NOT ?2"
     statement = " UNION ".join(theirs.format(KEYS[corpus], corpus, test) for test in tests)
@@ -116,13 +126,15 @@ def save_vector(db: Connection, corpus: Corpus, key: int, model: str, vector: ND
 
 
 def unindexed(db: Connection, limit: int) -> list[tuple[Corpus, int]]:
-    """The (corpus, key) of documents that lack a vector, memories first."""
+    """The (corpus, key) of documents that lack a vector. Messages, which are the most, come last."""
     return rows(db, "SELECT corpus, key FROM unindexed ORDER BY corpus, key LIMIT ?", limit)
 
 
 def text_of(db: Connection, corpus: Corpus, key: int) -> str | None:
     if corpus == "messages":
         statement = "SELECT text FROM messages WHERE id = ?"
+    elif corpus == "episodes":
+        statement = "SELECT summary FROM episode_texts WHERE id = ?"
     elif key > 0:
         statement = "SELECT content FROM memories WHERE key = ?"
     else:

@@ -16,12 +16,15 @@ _PORTABLE_META = "name IN ('salt', 'recorded_at', 'masking')"
 _OWN = "namespace = ?1"
 _OWN_MEMORY = f"memory IN (SELECT id FROM memories WHERE {_OWN})"
 _OWN_MESSAGE = f"message IN (SELECT id FROM messages WHERE {_OWN})"
+_OWN_EPISODES = f"(SELECT id FROM episodes WHERE {_OWN})"
 # One namespace's share of each table. Recalls and turns are not here, because their blocks mix namespaces.
 _SHARES = {
     "tombstones": "TRUE",
     **dict.fromkeys(("memories", "messages", "forgotten_messages", "conflicts", "imports", "conflict_log"), _OWN),
     **dict.fromkeys(("memory_versions", "q_log", "edit_log"), _OWN_MEMORY),
     **dict.fromkeys(("capture_queue", "capture_labels", "capture_log"), _OWN_MESSAGE),
+    **dict.fromkeys(("episodes", "episode_texts"), f"id IN {_OWN_EPISODES}"),
+    **dict.fromkeys(("episode_messages", "replies"), f"episode IN {_OWN_EPISODES}"),
     "memory_sources": f"{_OWN_MEMORY} AND {_OWN_MESSAGE}",
     "seen": f"import_id IN (SELECT id FROM imports WHERE {_OWN})",
 }
@@ -65,7 +68,7 @@ def count_memories(db: Connection, namespace: str | None) -> int:
 
 
 def is_empty(db: Connection) -> bool:
-    tables = ("memories", "messages", "forgotten_messages", "tombstones")
+    tables = ("memories", "messages", "forgotten_messages", "episodes", "tombstones")
     return not any(scalar(db, f"SELECT 1 FROM {table} LIMIT 1") for table in tables)
 
 

@@ -101,6 +101,7 @@ def unbelieved_from(db: Connection, messages: Sequence[int]) -> list[str]:
 def places(db: Connection) -> list[tuple[str, str | None]]:
     """Each (namespace, conversation), and each namespace with None for all of it."""
     statement = f"""SELECT namespace, conversation FROM {_SAID} UNION SELECT namespace, NULL FROM {_SAID}
+        UNION SELECT namespace, conversation FROM episodes UNION SELECT namespace, NULL FROM episodes
         UNION SELECT namespace, NULL FROM memories UNION SELECT namespace, NULL FROM recall_log"""
     return rows(db, statement)
 
@@ -116,6 +117,12 @@ def clear_place(db: Connection, namespace: str, conversation: str | None) -> tup
     return column(db, "SELECT id FROM memories WHERE namespace = ?", namespace), messages
 
 
+def replies_in_place(db: Connection, namespace: str, conversation: str | None) -> list[int]:
+    statement = """SELECT r.id FROM replies r JOIN episodes e ON e.id = r.episode
+        WHERE namespace = ? AND conversation = coalesce(?, conversation)"""
+    return column(db, statement, namespace, conversation)
+
+
 def from_import(db: Connection, id: str) -> tuple[list[str], list[int]]:
     """An import's messages, and its memories but for those that have since been said elsewhere, reworded or pinned."""
     elsewhere = "SELECT memory FROM memory_sources JOIN messages s ON s.id = message WHERE s.import_id IS NOT ?1"
@@ -128,6 +135,7 @@ def from_import(db: Connection, id: str) -> tuple[list[str], list[int]]:
 
 
 def forget_import(db: Connection, id: str) -> None:
+    db.execute("DELETE FROM replies WHERE import_id = ?", (id,))
     db.execute("DELETE FROM seen WHERE import_id = ?", (id,))
     db.execute("DELETE FROM imports WHERE id = ?", (id,))
 

@@ -19,11 +19,12 @@ from memtether.store.sql import (
 MESSAGE_COLUMNS = "id, ref, namespace, source, owner, conversation, speaker, text, time, created_at, private, import_id"
 
 
-def note_last_message(db: Connection, conversation: str, message: int | None, answer: str | None, now: int) -> None:
-    statement = """INSERT INTO last_words (conversation, at, message, answer) VALUES (?, ?, ?, ?)
-        ON CONFLICT (conversation) DO UPDATE
-        SET at = excluded.at, message = excluded.message, answer = excluded.answer, secret_asked = FALSE"""
-    db.execute(statement, (conversation, now, message, answer))
+def note_last_message(db: Connection, conversation: str, last: LastMessageRecord) -> None:
+    columns = ", ".join(last._fields)
+    renewed = ", ".join(f"{name} = excluded.{name}" for name in last._fields)
+    statement = f"""INSERT INTO last_words (conversation, {columns}) VALUES (?{", ?" * len(last)})
+        ON CONFLICT (conversation) DO UPDATE SET {renewed}"""
+    db.execute(statement, (conversation, *last))
 
 
 def note_secret_asked(db: Connection, conversation: str, now: int) -> None:

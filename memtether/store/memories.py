@@ -211,7 +211,8 @@ def namespaces(db: Connection) -> list[str]:
         SELECT (SELECT min(namespace) FROM {0} WHERE namespace > name) FROM {0}_in WHERE name IS NOT NULL)"""
     return column(
         db,
-        f"""WITH RECURSIVE {hop.format("memories")}, {hop.format("messages")}
-        SELECT name FROM (SELECT name FROM memories_in UNION SELECT name FROM messages_in)
+        f"""WITH RECURSIVE {hop.format("memories")}, {hop.format("messages")}, {hop.format("episodes")}
+        SELECT name FROM (SELECT name FROM memories_in UNION SELECT name FROM messages_in
+            UNION SELECT name FROM episodes_in)
         WHERE name IS NOT NULL ORDER BY name""",
     )

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from memtether.store.records import MessageRecord
+from memtether.store.records import MessageRecord, Thread
 from memtether.store.scope import Scope
-from memtether.store.sql import EACH, Connection, add, as_list, exists, records, update
+from memtether.store.sql import EACH, Connection, add, as_list, exists, record, records, update
 
 _TYPED_AGAIN_CHARS = 200
 
@@ -34,6 +34,14 @@ def by_ids(db: Connection, ids: Iterable[int | None]) -> dict[int, MessageRecord
     return {
         row.id: row for row in records(db, MessageRecord, f"SELECT * FROM messages WHERE id IN {EACH}", as_list(ids))
     }
+
+
+def last_alike(db: Connection, thread: Thread, text: str, time: int) -> MessageRecord | None:
+    """The last message of a thread in these words, up to a time."""
+    statement = """SELECT * FROM messages WHERE namespace = ? AND conversation = ? AND source = ?
+        AND owner IS ? AND text = ? AND time + 0 <= ? ORDER BY id DESC LIMIT 1"""
+    names = thread.namespace, thread.conversation, thread.source, thread.owner
+    return record(db, MessageRecord, statement, *names, text, time)
 
 
 def sources_of(db: Connection, memory: str) -> list[MessageRecord]:

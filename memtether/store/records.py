@@ -109,6 +109,51 @@ class MessageRecord(NamedTuple):
     at_work: bool = False
 
 
+class ReplyRecord(NamedTuple):
+    episode: int
+    message: int | None
+    text: str
+    time: int
+    created_at: int
+    import_id: str | None = None
+    id: int = 0
+
+
+class Thread(NamedTuple):
+    """What the turns of one episode have in common."""
+
+    namespace: str
+    source: str
+    owner: str | None
+    conversation: str
+    private: bool
+
+
+class EpisodeRecord(NamedTuple):
+    id: int
+    namespace: str
+    source: str
+    owner: str | None
+    conversation: str
+    private: bool
+    started: int
+    ended: int
+    title: str
+    text: str
+    edited_title: str | None
+    edited_text: str | None
+    by_llm: bool
+    slight: bool
+    words: int
+    version: int
+    written_version: int
+    removals: int
+
+    @property
+    def thread(self) -> Thread:
+        return Thread(self.namespace, self.source, self.owner, self.conversation, self.private)
+
+
 class QueueRecord(NamedTuple):
     """A message's place in capture's queue, with the rights of the client that sent it."""
 
@@ -169,8 +214,11 @@ class GivenRecord(NamedTuple):
 class LastMessageRecord(NamedTuple):
     at: int
     message: int | None
-    secret_asked: bool
-    answer: str | None
+    secret_asked: bool = False
+    answer: str | None = None
+    episode: int | None = None
+    keeps_reply: bool = False
+    reply: int | None = None
 
 
 class CaptureRecord(NamedTuple):

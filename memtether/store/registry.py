@@ -53,7 +53,8 @@ def open_import(db: Connection, entry: ImportLogRecord) -> None:
 def close_import(db: Connection, id: str, now: int) -> None:
     """An import that added nothing leaves no record."""
     db.execute("UPDATE imports SET finished_at = ? WHERE id = ?", (now, id))
-    db.execute("DELETE FROM imports WHERE id = ? AND messages + memories = 0", (id,))
+    added_replies = "EXISTS (SELECT 1 FROM replies WHERE import_id = imports.id)"
+    db.execute(f"DELETE FROM imports WHERE id = ? AND messages + memories = 0 AND NOT {added_replies}", (id,))
 
 
 def count_imported(db: Connection, id: str, *, messages: int = 0, memories: int = 0) -> None:

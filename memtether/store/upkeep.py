@@ -23,6 +23,9 @@ _LOGGED_TEXTS = (
     ("turns", ("id",), "block"),
     ("capture_labels", ("capture",), "text"),
     ("forgotten_messages", ("id",), "text"),
+    ("replies", ("id",), "text"),
+    ("episodes", ("id",), "edited_title"),
+    ("episodes", ("id",), "edited_text"),
 )
 _CHANGES_KEPT = 10_000
 

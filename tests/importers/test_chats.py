@@ -25,7 +25,8 @@ def test_chatgpt_gives_the_current_branch_with_its_dates(save, kept, chatgpt_cha
         ImportedMessage("I live in Leeds", "a", "chat", time=datetime(2026, 1, 1, tzinfo=UTC)),
         ImportedMessage("我对花生过敏", "kept", "chat", time=datetime(2026, 1, 1, 0, 2, tzinfo=UTC)),
     ]
-    assert preview(open_export(path)).skipped == {reasons.NOT_THE_USER.reason: 1, reasons.OTHER_BRANCH.reason: 1}
+    found = preview(open_export(path))
+    assert (found.replies, found.skipped) == (1, {reasons.OTHER_BRANCH.reason: 1})
 
 
 def test_chatgpt_without_a_current_node_gives_the_newest_branch(save, kept, chatgpt_chat):

@@ -122,7 +122,7 @@ class Chat:
         return any(given.text or given.erased for given in self._given)
 
     def notice(self, reply: Reply) -> None:
-        """Tie a reply to its turn, and reward the memories that it drew on. It blocks."""
+        """Keep a reply, tie it to its turn, and reward the memories that it drew on. It blocks."""
         history, said = self._history, "".join(reply.pieces)
         key, block = (self._keys[len(self._given) - 1], self._given[-1].text) if self._given else (self._after, None)
         if not key or not self._readable or history.background:
@@ -132,7 +132,14 @@ class Chat:
         if erased := sum(given.erased for given in self._given):
             marks += [_thinking_mark(signature, erased) for signature in reply.signatures]
         try:
-            self._hub.notice_answer(said, list(filter(None, marks)), key=key, block=block, namespace=self._namespace)
+            self._hub.notice_answer(
+                said,
+                list(filter(None, marks)),
+                key=key,
+                block=block,
+                namespace=self._namespace,
+                anew=bool(self._new_words),
+            )
         except Exception as error:  # noqa: BLE001 - the reply must reach the user
             self._failed("reply", "Replies are relayed, but cannot be noted.", error)
         else:

@@ -100,5 +100,5 @@ def turn(body: NewTurn, hub: Caller, namespace: HeaderNamespace) -> Context:
 
 @router.post("/turns/reply")
 def notice_reply(body: NewReply, hub: Caller) -> list[str]:
-    """Reward the memories of the last turn that a model's reply drew on. None of the reply is stored."""
+    """Keep the prose of a model's reply to the last message, and reward the memories that it drew on."""
     return hub.notice_reply(**body.given())

@@ -139,3 +139,121 @@ CREATE TRIGGER memory_in_question AFTER UPDATE OF disputed ON memories WHEN new.
 END;
 UPDATE conflicts SET doubtful = 1 WHERE score < 0.75;
 UPDATE memories SET disputed = -1 WHERE disputed;
+
+-- Episodes. One is a conversation with its recap, and lasts as long as any of its turns.
+CREATE TABLE episodes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    namespace TEXT NOT NULL,
+    source TEXT NOT NULL,
+    owner TEXT,
+    conversation TEXT NOT NULL,
+    private INTEGER NOT NULL,
+    started INTEGER NOT NULL,
+    ended INTEGER NOT NULL,
+    title TEXT NOT NULL DEFAULT '', -- masked, like the three after it
+    text TEXT NOT NULL DEFAULT '',
+    edited_title TEXT, -- the user's, which takes the place of the written one
+    edited_text TEXT,
+    by_llm INTEGER NOT NULL DEFAULT 0,
+    slight INTEGER NOT NULL DEFAULT 0, -- a greeting, or only a question about another conversation
+    words INTEGER NOT NULL DEFAULT 0, -- in its search text
+    version INTEGER NOT NULL DEFAULT 1, -- rises with every change of its turns
+    written_version INTEGER NOT NULL DEFAULT 0, -- the one that the recap and the search text were made from
+    removals INTEGER NOT NULL DEFAULT 0 -- rises when words leave it
+);
+CREATE INDEX episodes_by_conversation ON episodes (namespace, conversation, ended);
+CREATE INDEX episodes_by_time ON episodes (namespace, ended);
+CREATE INDEX episodes_unwritten ON episodes (ended) WHERE written_version != version;
+CREATE INDEX episodes_owned ON episodes (namespace) WHERE owner IS NOT NULL;
+
+CREATE TABLE episode_messages (
+    message INTEGER PRIMARY KEY,
+    episode INTEGER NOT NULL,
+    reply INTEGER -- the one that the message answers
+);
+CREATE INDEX messages_by_episode ON episode_messages (episode, message);
+-- The messages below this id have yet to be filed under episodes.
+INSERT INTO meta SELECT 'unfiled_below', id + 1 FROM messages ORDER BY id DESC LIMIT 1;
+
+-- What the assistant said: prose only, clipped and masked.
+CREATE TABLE replies (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    episode INTEGER NOT NULL,
+    message INTEGER, -- the one that it follows; NULL if a plan or a hand-off opened the episode
+    text TEXT NOT NULL,
+    time INTEGER NOT NULL,
+    created_at INTEGER NOT NULL,
+    import_id TEXT
+);
+CREATE INDEX replies_by_episode ON replies (episode);
+CREATE INDEX replies_by_message ON replies (message);
+CREATE INDEX replies_by_age ON replies (created_at);
+
+ALTER TABLE last_words ADD COLUMN episode INTEGER;
+ALTER TABLE last_words ADD COLUMN keeps_reply INTEGER NOT NULL DEFAULT 0; -- nothing was withheld that a reply may echo
+ALTER TABLE last_words ADD COLUMN reply INTEGER; -- the last one kept since
+
+-- The episodes that each recall gave. A row outlives the log, since a turn's block does.
+CREATE TABLE recall_episodes (
+    recall TEXT NOT NULL,
+    episode INTEGER NOT NULL,
+    rank INTEGER NOT NULL,
+    score REAL NOT NULL,
+    PRIMARY KEY (recall, episode)
+);
+CREATE INDEX recalls_by_episode ON recall_episodes (episode);
+CREATE INDEX turns_by_recall ON turns (recall) WHERE recall IS NOT NULL;
+CREATE INDEX turns_by_message ON turns (message) WHERE message IS NOT NULL;
+
+-- What an episode is found by. It is apart from `episodes`, whose rows change at every turn.
+CREATE TABLE episode_texts (id INTEGER PRIMARY KEY, summary TEXT NOT NULL, search_text TEXT NOT NULL);
+CREATE VIRTUAL TABLE episodes_fts USING fts5 (
+    search_text, content = episode_texts, content_rowid = id, tokenize = "porter unicode61 tokenchars '+#'"
+);
+CREATE TABLE episodes_vectors (key INTEGER PRIMARY KEY, model TEXT NOT NULL, vector BLOB NOT NULL);
+
+CREATE TRIGGER episode_text_inserted AFTER INSERT ON episode_texts BEGIN
+    INSERT INTO episodes_fts (rowid, search_text) VALUES (new.id, new.search_text);
+    INSERT OR IGNORE INTO unindexed VALUES ('episodes', new.id);
+    INSERT INTO changes (corpus, key, reworded) VALUES ('episodes', new.id, 1);
+END;
+
+CREATE TRIGGER episode_text_deleted AFTER DELETE ON episode_texts BEGIN
+    INSERT INTO episodes_fts (episodes_fts, rowid, search_text) VALUES ('delete', old.id, old.search_text);
+    DELETE FROM episodes_vectors WHERE key = old.id;
+    DELETE FROM unindexed WHERE corpus = 'episodes' AND key = old.id;
+    INSERT INTO changes (corpus, key) VALUES ('episodes', old.id);
+END;
+
+CREATE TRIGGER episode_embedded AFTER INSERT ON episodes_vectors BEGIN
+    DELETE FROM unindexed WHERE corpus = 'episodes' AND key = new.key;
+    INSERT INTO changes (corpus, key) VALUES ('episodes', new.key);
+END;
+
+CREATE TRIGGER filed_message_deleted AFTER DELETE ON messages BEGIN
+    DELETE FROM replies WHERE message = old.id;
+    DELETE FROM episode_messages WHERE message = old.id;
+END;
+
+CREATE TRIGGER episode_message_deleted AFTER DELETE ON episode_messages BEGIN
+    UPDATE episodes SET removals = removals + 1 WHERE id = old.episode;
+END;
+
+CREATE TRIGGER reply_deleted AFTER DELETE ON replies BEGIN
+    UPDATE episodes SET removals = removals + 1 WHERE id = old.episode;
+END;
+
+-- Whatever was made from an episode's words goes when any of them do, and the recap is written again from the rest.
+CREATE TRIGGER episode_shortened AFTER UPDATE OF removals ON episodes BEGIN
+    UPDATE episodes SET title = '', text = '', by_llm = 0, version = version + 1 WHERE id = new.id;
+    DELETE FROM episode_texts WHERE id = new.id;
+    UPDATE recall_log SET block = '' WHERE id IN (SELECT recall FROM recall_episodes WHERE episode = new.id);
+    DELETE FROM turn_memories
+    WHERE turn IN (SELECT id FROM turns WHERE recall IN (SELECT recall FROM recall_episodes WHERE episode = new.id));
+    UPDATE turns SET block = '', tokens = 0, erased = 1
+    WHERE recall IN (SELECT recall FROM recall_episodes WHERE episode = new.id);
+    DELETE FROM recall_episodes WHERE episode = new.id;
+    DELETE FROM episodes WHERE id = new.id
+        AND NOT EXISTS (SELECT 1 FROM episode_messages WHERE episode = new.id)
+        AND NOT EXISTS (SELECT 1 FROM replies WHERE episode = new.id);
+END;

@@ -64,6 +64,7 @@ class SqliteConnection(sqlite3.Connection):
         found = [line for line in column(self, "PRAGMA integrity_check(5)") if line != "ok"]
         self.execute("INSERT INTO memories_fts (memories_fts) VALUES ('integrity-check')")
         self.execute("INSERT INTO messages_fts (messages_fts, rank) VALUES ('integrity-check', 1)")
+        self.execute("INSERT INTO episodes_fts (episodes_fts, rank) VALUES ('integrity-check', 1)")
         documents = """SELECT key, coalesce(search_text, content) FROM memories
             UNION ALL SELECT -key, search_text FROM memory_versions WHERE search_text IS NOT NULL"""
         indexed = "SELECT rowid, text FROM memories_fts"

@@ -1,0 +1,157 @@
+"""Conversations with their recaps, and which messages each is made of."""
+
+from collections.abc import Iterable, Sequence
+
+from memtether.store import meta
+from memtether.store.records import EpisodeRecord, MemoryRecord, MessageRecord, RecallRecord, Thread
+from memtether.store.scope import Scope
+from memtether.store.sql import EACH, Connection, as_list, column, exists, insert, record, records, scalar, update
+
+_UNFILED_BELOW = "unfiled_below"
+_OWN_MESSAGES = "SELECT message FROM episode_messages WHERE episode = ?"
+
+
+def begin(db: Connection, thread: Thread, time: int) -> int:
+    statement = f"INSERT INTO episodes ({', '.join(thread._fields)}, started, ended) VALUES (?, ?, ?, ?, ?, ?, ?)"
+    return int(column(db, f"{statement} RETURNING id", *thread, time, time)[0])
+
+
+def last_of(db: Connection, thread: Thread) -> EpisodeRecord | None:
+    """The episode that was last begun for a thread."""
+    statement = """SELECT * FROM episodes WHERE namespace = ? AND conversation = ? AND source = ?
+        AND owner IS ? AND private = ? ORDER BY id DESC LIMIT 1"""
+    names = thread.namespace, thread.conversation, thread.source, thread.owner
+    return record(db, EpisodeRecord, statement, *names, thread.private)
+
+
+def note_turn(db: Connection, id: int, time: int) -> None:
+    statement = """UPDATE episodes SET version = version + 1,
+        started = CASE WHEN ? < started THEN ? ELSE started END, ended = CASE WHEN ? > ended THEN ? ELSE ended END
+        WHERE id = ?"""
+    db.execute(statement, (time, time, time, time, id))
+
+
+def note_removal(db: Connection, ids: Iterable[int]) -> None:
+    """Drop all that was made from these episodes' words, as the deletion of a turn does."""
+    db.execute(f"UPDATE episodes SET removals = removals + 1 WHERE id IN {EACH}", (as_list(ids),))
+
+
+def rewrite_all(db: Connection) -> None:
+    """Have every recap and search text written again."""
+    db.execute("DELETE FROM episode_texts")
+    db.execute("UPDATE episodes SET title = '', text = '', version = version + 1")
+
+
+def file_message(db: Connection, id: int, message: int, reply: int | None) -> None:
+    insert(db, "episode_messages", {"message": message, "episode": id, "reply": reply})
+
+
+def unfiled(db: Connection, limit: int) -> list[MessageRecord] | None:
+    """The latest messages that an earlier version stored, and that are in no episode. None once all are filed."""
+    if (below := meta.get(db, _UNFILED_BELOW)) is None:
+        return None
+    statement = """SELECT * FROM messages m WHERE id < ?
+        AND NOT EXISTS (SELECT 1 FROM episode_messages WHERE message = m.id) ORDER BY id DESC LIMIT ?"""
+    return records(db, MessageRecord, statement, int(below), limit)
+
+
+def note_unfiled_below(db: Connection, message: int | None) -> None:
+    meta.put(db, _UNFILED_BELOW, message)
+
+
+def get(db: Connection, id: int | None) -> EpisodeRecord | None:
+    return record(db, EpisodeRecord, "SELECT * FROM episodes WHERE id = ?", id)
+
+
+def by_ids(db: Connection, ids: Iterable[int]) -> dict[int, EpisodeRecord]:
+    found = records(db, EpisodeRecord, f"SELECT * FROM episodes WHERE id IN {EACH}", as_list(ids))
+    return {row.id: row for row in found}
+
+
+def any_exists(db: Connection) -> bool:
+    return exists(db, "SELECT 1 FROM episodes LIMIT 1")
+
+
+def latest(db: Connection, scope: Scope, limit: int, offset: int = 0) -> list[EpisodeRecord]:
+    where, parameters = scope.where()
+    statement = f"SELECT * FROM episodes m WHERE {where} ORDER BY ended DESC, id DESC LIMIT ? OFFSET ?"
+    return records(db, EpisodeRecord, statement, *parameters, limit, offset)
+
+
+def named(db: Connection, namespaces: Iterable[str], conversations: Iterable[str]) -> list[int]:
+    statement = f"SELECT id FROM episodes WHERE namespace IN {EACH} AND conversation IN {EACH}"
+    return column(db, statement, as_list(namespaces), as_list(conversations))
+
+
+def of_messages(db: Connection, messages: Iterable[int | None]) -> dict[int, int]:
+    """Each message's episode."""
+    statement = f"SELECT message, episode FROM episode_messages WHERE message IN {EACH}"
+    return dict(db.execute(statement, (as_list(filter(None, messages)),)).fetchall())
+
+
+def given_memory(db: Connection, memory: str) -> list[int]:
+    """The episodes that were given a memory, or stated it."""
+    statement = """SELECT DISTINCT episode FROM episode_messages WHERE message IN (
+        SELECT message FROM turn_memories JOIN turns ON id = turn WHERE memory = ?
+        UNION SELECT message FROM memory_sources WHERE memory = ?)"""
+    return column(db, statement, memory, memory)
+
+
+def message_ids(db: Connection, id: int) -> list[int]:
+    return column(db, f"{_OWN_MESSAGES} ORDER BY message", id)
+
+
+def message_count(db: Connection, id: int) -> int:
+    return int(scalar(db, "SELECT count(*) FROM episode_messages WHERE episode = ?", id))
+
+
+def messages_of(db: Connection, id: int) -> list[MessageRecord]:
+    return records(db, MessageRecord, f"SELECT * FROM messages WHERE id IN ({_OWN_MESSAGES}) ORDER BY time, id", id)
+
+
+def memories_of(db: Connection, id: int) -> list[MemoryRecord]:
+    """Those that its messages stated, whatever has become of them, oldest first."""
+    stated = f"SELECT memory FROM memory_sources WHERE message IN ({_OWN_MESSAGES})"
+    return records(db, MemoryRecord, f"SELECT * FROM memories WHERE id IN ({stated}) ORDER BY key", id)
+
+
+def recalls_of(db: Connection, episode: EpisodeRecord) -> list[RecallRecord]:
+    """The logged blocks that its turns were given, oldest first. A session's start has no message, only its name."""
+    by_message = f"id IN (SELECT recall FROM turns WHERE message IN ({_OWN_MESSAGES}))"
+    at_start = """id IN (SELECT r.id FROM recall_log r JOIN turns t ON t.recall = r.id WHERE t.message IS NULL
+        AND r.at BETWEEN ? AND ? AND r.namespace = ? AND r.client = ? AND r.conversation = ?)"""
+    statement = f"SELECT * FROM recall_log WHERE ({by_message} OR {at_start}) AND block != '' ORDER BY at, id"
+    period = episode.started - 86_400_000_000, episode.ended
+    names = episode.namespace, episode.source, episode.conversation
+    return records(db, RecallRecord, statement, episode.id, *period, *names)
+
+
+def unwritten(db: Connection, namespaces: Sequence[str] | None, ended_by: int, limit: int) -> list[int]:
+    """The latest episodes whose turns have changed since their recap was written."""
+    statement = "SELECT id FROM episodes WHERE written_version != version AND ended <= ? {} ORDER BY ended DESC LIMIT ?"
+    if namespaces is None:
+        return column(db, statement.format(""), ended_by, limit)
+    # The concatenation keeps the planner on the small index of the unwritten.
+    return column(db, statement.format(f"AND namespace || '' IN {EACH}"), ended_by, as_list(namespaces), limit)
+
+
+def awaiting_llm(db: Connection, ended_from: int, ended_by: int) -> EpisodeRecord | None:
+    statement = """SELECT * FROM episodes WHERE ended BETWEEN ? AND ? AND written_version = version
+        AND NOT by_llm AND NOT private AND NOT slight AND edited_text IS NULL ORDER BY ended DESC LIMIT 1"""
+    return record(db, EpisodeRecord, statement, ended_from, ended_by)
+
+
+def save_recap(db: Connection, written: EpisodeRecord, summary: str, search_text: str) -> bool:
+    """False, and nothing is saved, if the episode has changed since it was read."""
+    if not exists(db, "SELECT 1 FROM episodes WHERE id = ? AND version = ?", written.id, written.version):
+        return False
+    fields = {name: getattr(written, name) for name in ("started", "ended", "title", "text", "by_llm", "slight")}
+    update(db, "episodes", written.id, fields | {"words": len(search_text.split()), "written_version": written.version})
+    db.execute("DELETE FROM episode_texts WHERE id = ?", (written.id,))
+    insert(db, "episode_texts", {"id": written.id, "summary": summary, "search_text": search_text})
+    return True
+
+
+def save_edit(db: Connection, id: int, title: str | None, text: str | None) -> None:
+    statement = "UPDATE episodes SET edited_title = ?, edited_text = ?, version = version + 1 WHERE id = ?"
+    db.execute(statement, (title, text, id))

@@ -1,0 +1,100 @@
+from datetime import timedelta
+
+import numpy as np
+import pytest
+
+from memtether.episodes.ranking import may_carry_on, rank
+from memtether.episodes.requests import read_intent
+
+
+def test_requests_get_their_conversation(shelf):
+    asked = [(text, row["conversation"]) for row in shelf.rows for text in row["requests"]]
+    missed = [text for text, name in asked if shelf.first(text) != name]
+    assert len(missed) <= (0.15 if shelf.embedder else 0.3) * len(asked), missed
+
+
+def test_ordinary_prompts_get_none(shelf, unrelated):
+    given = [text for text in unrelated[::2] if shelf.first(text)]
+    assert len(given) <= 2, given
+
+
+@pytest.mark.parametrize(
+    "text", ["so what had we been doing?", "continue where we left off", "上次我们做到哪里了", "继续"]
+)
+def test_no_topic_gets_the_latest(shelf, text):
+    assert shelf.first(text) == shelf.rows[-1]["conversation"]
+
+
+@pytest.mark.parametrize("text", ["continue", "go on", "继续", "fix this", "yes", "", "???", "add a sidebar link"])
+def test_talk_within_a_conversation_gets_none(shelf, text):
+    assert shelf.first(text, first_turn=False) is None
+
+
+@pytest.mark.parametrize("text", ["hello", "你好", "", "thanks!", "fix this", "test"])
+def test_an_opening_with_no_subject_gets_none(shelf, text):
+    assert shelf.first(text) is None
+
+
+@pytest.mark.parametrize("text", ["What did we decide about Kafka partitions?", "之前说的灰度发布最后怎么定的？"])
+def test_a_topic_never_discussed_gets_none(shelf, text):
+    assert shelf.first(text) is None
+
+
+@pytest.mark.parametrize(("text", "name"), [("continue the sidebar", "sidebar"), ("继续上次的论文", "thesis")])
+def test_one_word_is_a_topic(shelf, text, name):
+    assert shelf.first(text) == name
+
+
+def test_a_strong_match_needs_no_announcement(shelf):
+    assert shelf.first("the sidebar collapse bug, add the test too") == "sidebar"
+
+
+def test_a_question_about_earlier_work_is_answered_in_mid_conversation(shelf):
+    assert shelf.first("what did we decide about the subscriptions schema?", first_turn=False) == "subscriptions"
+
+
+def test_a_period_picks_among_episodes(shelf):
+    day = shelf.said[2][0].time
+    assert shelf.first("What did we decide yesterday?", period=(day, day + timedelta(days=1))) == "booking"
+    assert shelf.first("What did we decide yesterday?", period=(day - timedelta(99), day - timedelta(98))) is None
+
+
+def test_the_passages_hold_the_option_and_its_acceptance(shelf):
+    [match] = shelf.matches("what did we decide about the subscriptions schema?")
+    said = "\n".join(f"{each.role}: {each.text}" for each in match.passages)
+    assert "user: yes, do B" in said
+    assert "| valid_until | timestamptz |" in said
+    assert match.score == pytest.approx(sum(match.parts.values()))
+
+
+def test_the_best_passage_is_the_one_on_the_topic(shelf):
+    [match] = shelf.matches("what did we decide about waitlists?")
+    assert "two hours to claim" in match.passages[0].text
+    assert not any("studio credit" in each.text for each in match.passages)
+
+
+def test_a_project_with_one_conversation_can_carry_it_on(shelf, shelf_of):
+    assert shelf_of(shelf.rows[:1]).first("what did we decide about subscriptions?") == "subscriptions"
+
+
+def test_a_stock_prompt_does_not_carry_on_its_last_use(shelf_of):
+    prompt = "Please review the staged files and write a commit message"
+    assert shelf_of([{"conversation": "review", "turns": [prompt, "They look fine."]}]).first(prompt) is None
+
+
+def test_a_greeting_is_not_the_latest_work(shelf, shelf_of):
+    rows = [shelf.rows[0], {"conversation": "greeting", "turns": ["hi", "Hello!"]}]
+    assert shelf_of(rows).first("where did we leave off?") == "subscriptions"
+
+
+def test_an_empty_library_gives_nothing(shelf_of):
+    assert rank(read_intent("where were we?", first_turn=True), shelf_of([])) == []
+
+
+def test_an_ordinary_later_turn_needs_no_search():
+    assert not may_carry_on(read_intent("rename that variable and run the tests", first_turn=False))
+
+
+def test_the_vector_of_another_model_is_passed_over():
+    other = read_intent("where were we?", np.ones(7, np.float32), "another-model", first_turn=True)
+    assert other == read_intent("where were we?", first_turn=True)

@@ -1,0 +1,78 @@
+from memtether.episodes.documents import DOCUMENT_CHARS, keyword_document, searched_texts
+from memtether.episodes.recap import Recap, write_recap
+from memtether.episodes.replies import approved_plan
+
+
+def test_a_recap_says_who_said_what(talk):
+    turns = talk(
+        "hi",
+        "Hello!",
+        "Can you design a table for partial refunds?",
+        "Use one row for each refund.",
+        "ok",
+        "I've added the refunds table and its migration.\n\nNext step: handle the provider's callback.",
+    )
+    assert write_recap(turns, ["Refunds get a row each."]) == Recap(
+        "Design a table for partial refunds?",
+        "Aim (user): Can you design a table for partial refunds?\n"
+        "Settled (remembered): Refunds get a row each.\n"
+        "Stopped at (assistant): I've added the refunds table and its migration.\n"
+        "Next (assistant): Next step: handle the provider's callback.",
+    )
+
+
+def test_a_chinese_conversation_gets_a_chinese_recap(talk):
+    recap = write_recap(
+        talk("帮我设计支持部分退款的退款表。", "已经创建了退款表和迁移脚本。下一步是对接支付渠道的回调。")
+    )
+    assert recap.title == "设计支持部分退款的退款表"
+    assert recap.text.splitlines()[1:] == [
+        "停在 (助手): 已经创建了退款表和迁移脚本。",
+        "下一步 (助手): 下一步是对接支付渠道的回调。",
+    ]
+
+
+def test_the_reply_names_the_subject_of_a_bare_request(talk):
+    recap = write_recap(talk("fix this\n```\nKeyError: 'zone'\n```", "The settings loader ignored the timezone key."))
+    assert recap == Recap(
+        "The settings loader ignored the timezone key", "Aim (assistant): The settings loader ignored the timezone key."
+    )
+
+
+def test_an_approved_plan_is_the_assistants_and_names_the_aim(talk):
+    plan = approved_plan("Implement the following plan:\n\n# Rotate signing keys\n\nUser feedback on this plan: go")
+    assert write_recap(talk("", plan, "commit this")[1:]).text == "Aim (assistant): Rotate signing keys"
+    assert approved_plan("My plan: rotate the keys") == ""
+
+
+def test_an_offer_that_was_answered_is_not_next(talk):
+    turns = talk("Speed up the nightly export job", "Want me to add a covering index?", "no")
+    assert "Next" not in write_recap(turns).text
+
+
+def test_nothing_said_gives_an_empty_recap():
+    assert write_recap([]) == Recap("", "")
+
+
+def test_a_long_conversation_is_sampled_but_indexed_throughout(talk):
+    class Counted(list):
+        read = 0
+
+        def __getitem__(self, at):
+            found = super().__getitem__(at)
+            self.read += len(found) if isinstance(at, slice) else 1
+            return found
+
+    turns = Counted(talk(*(f"Tune widget{n} for the dashboard layout. " + "More detail. " * 30 for n in range(2000))))
+    recap = write_recap(turns)
+    assert turns.read < 60
+    assert len(recap.text) < 2_000
+    assert "widget0 " in recap.title
+    assert "widget1998" in recap.text
+    assert sum(map(len, searched_texts(turns))) <= DOCUMENT_CHARS
+    assert "widget1001" in keyword_document(recap, turns).split()
+
+
+def test_an_identifier_is_found_by_its_words(talk):
+    turns = talk("parseHeader is slow")
+    assert "parse header" in keyword_document(write_recap(turns), turns)
