@@ -17,7 +17,7 @@ from memtether.inference import Embedder, Vectors, load_span_reader
 from memtether.inference.spans import OUTPUTS, Passage
 from memtether.models import MEMORY_TYPES, MemoryType
 
-READ_FROM = -4.0  # the first stage's log-odds for a message's best statement
+READ_FROM = -3.0  # the first stage's log-odds for a message's best statement
 _TYPES_READ = 0.15  # turns the reader's logits into the scale of likeness's types
 
 

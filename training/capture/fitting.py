@@ -20,6 +20,9 @@ from training.capture.corpus import FOLDS, Labelled
 _SCALES = {"setting": 0.3, "cues": 0.2, "meaning": 1.5}  # a larger input is shrunk less
 _WRITTEN_AT_WORK = {"linear": 0.05, "blend": 0.1}  # beside a real message: more, and real ones are judged worse
 _REAL_IN_CHAT = 0.3  # a proxy's or an API's messages may be working talk too
+# Log-odds added in chat and at work. With them, the default threshold falls where one kept statement in four is junk at
+# work, and where 85 in 100 casual statements are kept in chat, both on people who were left out of the training.
+_LEANING = (0.9, 0.5)
 _OPINIONS = 6  # the blend's inputs before those of the setting
 
 
@@ -139,5 +142,6 @@ def blend(table: Table, linear: Vectors, likeness: Vectors, read: Vectors | None
         model.fit(inputs[:, :width] * scale, table.worth > 0.55, sample_weight=weight)
         rows.append(np.pad(model.coef_[0] * scale, (0, inputs.shape[1] - width)))
     weights = np.array(rows, np.float32)
+    weights[:, 0] += _LEANING
     costs = np.where(table.at_work, table.frame_costs(at_work=True), table.frame_costs(at_work=False))
     return weights, np.einsum("ij,ij->i", inputs, weights[table.at_work.astype(int)]) - costs
