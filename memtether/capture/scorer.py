@@ -19,6 +19,7 @@ from memtether.models import MEMORY_TYPES, MemoryType
 
 READ_FROM = -3.0  # the first stage's log-odds for a message's best statement
 _TYPES_READ = 0.15  # turns the reader's logits into the scale of likeness's types
+_PLAINLY_PROGRESS = 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +46,12 @@ def message_vectors(vectors: Vectors, sizes: Sequence[int]) -> Vectors:
     """For each statement, the mean vector of its message's statements."""
     means = [own.mean(axis=0) for own in np.split(vectors, np.cumsum(sizes)[:-1])]
     return np.repeat(np.array(means, np.float32), sizes, axis=0)
+
+
+def _type(scores: Vectors) -> MemoryType:
+    """Progress expires, so it must be more than the least unlikely type."""
+    best = int(scores.argmax())
+    return "fact" if MEMORY_TYPES[best] == "progress" and scores[best] < _PLAINLY_PROGRESS else MEMORY_TYPES[best]
 
 
 class Scorer:
@@ -87,7 +94,7 @@ class Scorer:
         scores[:, 1:] += _TYPES_READ * read[:, 3:]
         corrected = self._corrections.apply(texts, features, scores)
         return [
-            Score(float(row[0]), float(rule), float(personal), MEMORY_TYPES[row[1:].argmax()], weighed)
+            Score(float(row[0]), float(rule), float(personal), _type(row[1:]), weighed)
             for row, (rule, personal), weighed in zip(scores, traits, corrected, strict=True)
         ]
 

@@ -47,6 +47,11 @@ def test_a_finished_upgrade_is_a_fact_and_does_not_expire_as_progress(reader, at
     assert [each.type for each in reader.kept("线上库已经升到 PostgreSQL 16 了", at_work=at_work)] == ["fact"]
 
 
+def test_a_statement_that_shows_no_type_does_not_expire_as_progress(keyword_reader):
+    plain, progress = keyword_reader.extractor.describe(["The kettle is copper", "Login is done, next is billing"])
+    assert (plain.type, progress.type) == ("fact", "progress")
+
+
 def test_a_proposal_put_as_a_question_is_at_most_suggested(reader):
     (candidate,) = reader.candidates("can we use pnpm instead of npm everywhere in this repo?", at_work=True)
     assert candidate.veto is None
