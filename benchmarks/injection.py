@@ -74,7 +74,7 @@ def later_turns(hub: Hub, asked: list[tuple[str, dict]]) -> None:
 def languages(hub: Hub) -> None:
     """Stores of 25 memories. A case's request names its subject outright, or only implies it."""
     cases, unrelated = read_lines(DATA / "bilingual.jsonl"), read_lines(DATA / "unrelated.jsonl")
-    results, quiet = defaultdict(list), []
+    results, quiet, others = defaultdict(list), [], []
     for stored, start in itertools.product(LANGUAGES, range(6)):
         namespace, own = f"{stored}-{start}", list(enumerate(cases))[start::6]
         ids = [hub.remember(case[f"memory_{stored}"], namespace=namespace).id for _, case in own]
@@ -84,10 +84,12 @@ def languages(hub: Hub) -> None:
                 hit.memory.id for hit in topical(hub, hub.context(case[f"request_{asked}"], namespace, record=False))
             ]
             results["outright" if number < 50 else "implied", stored, asked].append((id in found, id in given))
+            others.append(len(set(given) - {id}))
         quiet += [not topical(hub, hub.context(each["text"], namespace, record=False)) for each in unrelated]
     for (kind, stored, asked), scores in sorted(results.items()):
         found, given = map(fmean, zip(*scores, strict=True))
         print(f"Memory {stored}, request {asked}, {kind}: in the top 3 {found:.2f}, passes the gate {given:.2f}")
+    print(f"Other memories given with each: {fmean(others):.1f}")
     print(f"Unrelated requests given no topical memory there: {fmean(quiet):.3f}")
 
 

@@ -90,7 +90,8 @@ class Conversations:
         trace = Trace(call, "turn", scope, conversation=incoming.conversation)
         self.inbox.drain(call, scope.namespaces, but=position.message)
         trace.finished("drain")
-        context, asked = self.blocks.build(trace, self._query(trace, incoming.text, place), position)
+        query = replace(self._query(trace, incoming.text, place), mid_task=bool(turn.project and place.earlier))
+        context, asked = self.blocks.build(trace, query, position)
         trace.finished("rank")
         record = self._record(call, place, scope.namespaces[0])._replace(message=position.message, asked=asked)
         with self.ledger.transaction(call.caller) as writer:

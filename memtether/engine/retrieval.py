@@ -28,6 +28,7 @@ from memtether.recall.conversations import rank_messages
 from memtether.recall.matching import Match, match
 from memtether.recall.query import Query, asks_to_carry_on, clipped, in_first_person, phrases_of
 from memtether.recall.ranking import HeldBack, Ranked, Signals, rank
+from memtether.recall.retrospects import retrospect_of
 from memtether.recall.summary import extract_summary
 from memtether.store import Connection, Database, documents, memories, messages
 from memtether.store.documents import Corpus
@@ -116,7 +117,8 @@ class Retrieval:
         background = background_of(embedder, self.judgement.cache) if embedder else None
         trace.finished("embed")
         period = named_period(asked, call.time(call.now)) if len(asked) <= _QUESTION_CHARS else None
-        return Query(asked, phrases_of(asked), vector, call.now, background, period, named, model)
+        retrospect = retrospect_of(asked, call.time(call.now).date()) if period else ""
+        return Query(asked, phrases_of(asked), vector, call.now, background, period, named, model, None, retrospect)
 
     def find(
         self, trace: Trace, query: Query, count: int, as_of: AsOf | None = None, statuses: Sequence[str] = ("active",)
@@ -232,7 +234,7 @@ def _probe(call: Call, query: Query) -> Vectors | None:
     if query.vector is None or query.leaning is None:
         return query.vector
     weights = call.settings.recall.weights
-    return query.vector + np.float32(weights.association / max(weights.semantic, 0.1)) * query.leaning
+    return query.vector + np.float32(weights.association / max(weights.semantic, 0.1)) * query.leaning.direction
 
 
 def _lifted(ranked: Ranked, extra: float) -> Ranked:

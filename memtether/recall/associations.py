@@ -1,15 +1,18 @@
 """What a request tends to call for without naming it: a question about dinner leans towards diets and allergies.
 
-It is kernel ridge regression from requests to memories, learned from the model-written pairs in `examples`.
+It is kernel ridge regression from requests to memories and back, learned from the model-written `examples`.
 """
 
 import functools
 import hashlib
 import zipfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
+import simsimd
 from numpy.typing import NDArray
 
 from memtether.assets import ASSETS
@@ -22,21 +25,69 @@ from memtether.text import HAN, count_tokens
 SHIPPED = ASSETS / "recall" / "weights"
 _EXAMPLES = ASSETS / "recall" / "examples"
 _SHARPNESS, _RIDGE, _STRENGTH = 5, 0.5, 3
+_SELF_CONTAINED_RIDGE = 0.08  # there are far fewer such examples, so each counts for more
 _USUAL_TOKENS = 60  # a longer text is unlike the examples, and names its own subjects
+_COSINE_SHARE = 0.19  # of an implication, beside what is learned
+
+
+class _Rows(NamedTuple):
+    """A matrix in eight bits."""
+
+    codes: NDArray[np.int8]
+    scales: Vectors
+
+    def times(self, vectors: Vectors) -> Vectors:
+        """Each vector's dot product with each row."""
+        codes, scales = quantise(vectors)
+        products = np.asarray(simsimd.cdist(codes, self.codes, metric="dot", out_dtype="float32"))
+        scaled: Vectors = products * self.scales * scales[:, None]
+        return scaled
+
+
+class Leaning(NamedTuple):
+    """What one request calls for."""
+
+    direction: Vectors  # its dot product with a memory's vector says how much requests like this call for it
+    dependence: float  # about 1 if the answer depends on who asks, and -1 if the request is self-contained
+    fade: float  # below 1 for a long text
+    vector: Vectors
+    known: "Associations"
+
+    def implication(self, memories: Vectors) -> Vectors:
+        """How much each memory bears on the request, judged from both ends. It is on the scale of a cosine."""
+        known = self.known
+        asked, stated = known.centred(self.vector[None]), known.centred(memories)
+        backward = _kernel(known.memories.times(memories)) @ known.to_requests.times(asked)[0]
+        implied: Vectors = stated @ self.direction + self.fade * (backward + _COSINE_SHARE * stated @ asked[0])
+        return implied
 
 
 @dataclass(frozen=True, slots=True)
 class Associations:
-    codes: NDArray[np.int8]  # the examples' requests, quantised
-    scales: Vectors
-    weights: NDArray[np.float16]  # a row for each dimension, a column for each example
+    requests: _Rows  # the examples' vectors
+    memories: _Rows
+    to_memories: NDArray[np.float16]  # a row for each dimension, a column for each of `requests`
+    to_dependence: Vectors  # for each of `requests`
+    to_requests: _Rows  # a row for each of `memories`
+    centre: Vectors
+    language: Vectors  # the direction from English to Chinese
 
-    def leaning(self, text: str, vector: Vectors) -> Vectors:
-        """A direction whose dot product with a memory's vector says how much requests like this call for it."""
-        codes, scale = quantise(vector[None])
-        likeness = _kernel(dots(codes, self.codes) * self.scales * scale)
+    def leaning(self, text: str, vector: Vectors) -> Leaning:
+        likeness = _kernel(self.requests.times(vector[None]))
         fade = min(_USUAL_TOKENS / max(count_tokens(text), 1), 1)
-        return dots(likeness.astype(np.float16)[None], self.weights) * np.float32(fade)
+        direction = dots(likeness.astype(np.float16), self.to_memories) * np.float32(fade)
+        return Leaning(direction, float(likeness[0] @ self.to_dependence), fade, vector, self)
+
+    def centred(self, vectors: Vectors) -> Vectors:
+        """Unit vectors without what all texts share, or all texts of one language."""
+        own = vectors - self.centre
+        own -= np.outer(own @ self.language, self.language)
+        return _unit(own)
+
+
+def _unit(vectors: Vectors) -> Vectors:
+    scaled: Vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+    return scaled
 
 
 def _kernel(cosines: Vectors) -> Vectors:
@@ -44,30 +95,73 @@ def _kernel(cosines: Vectors) -> Vectors:
 
 
 def _examples() -> str:
-    """Lines of a memory, a tab and a request."""
+    """Lines of memories, a tab and requests, with ` | ` between several. A self-contained request has no memory."""
     return "".join(file.read_text("utf-8") for file in sorted(_EXAMPLES.glob("*.tsv")))
 
 
 @functools.cache
 def weights_name(model: str) -> str:
-    recipe = repr((model, _SHARPNESS, _RIDGE, _STRENGTH)) + _examples()
+    recipe = repr((model, _SHARPNESS, _RIDGE, _SELF_CONTAINED_RIDGE, _STRENGTH)) + _examples()
     return f"associations-{hashlib.sha256(recipe.encode()).hexdigest()[:12]}.npz"
 
 
+class _Side(NamedTuple):
+    """The examples' memories, or their requests."""
+
+    vectors: Vectors
+    groups: NDArray[np.intp]  # each one's line
+    chinese: NDArray[np.bool_]
+
+
 def learn_associations(embedder: Embedder, folder: Path) -> None:
-    memories, requests = zip(*(line.split("\t") for line in _examples().splitlines()), strict=True)
-    targets, chinese = embedder.embed(memories), np.array([bool(HAN.search(text)) for text in memories])
-    for language in (chinese, ~chinese):  # so that no request leans towards its own language
-        targets[language] -= targets[language].mean(axis=0)
-    # Directions in which all memories vary, such as style, count for less.
-    covariance = targets.T @ targets / len(targets)
+    lines = [line.rpartition("\t") for line in _examples().splitlines()]
+    memories = _embedded(embedder, [stated for stated, _, _ in lines])
+    requests = _embedded(embedder, [asked for _, _, asked in lines])
+    depends = np.isin(requests.groups, memories.groups)
+    called_for = _targets(memories, len(lines))[requests.groups]
+    ridges = np.where(depends, _RIDGE, _SELF_CONTAINED_RIDGE)
+    forward = _solved(requests.vectors, np.column_stack([called_for, np.where(depends, 1, -1)]), ridges)
+    calling = _targets(_Side(*(each[depends] for each in requests)), len(lines))[memories.groups]
+    backward = _solved(memories.vectors, calling, np.full(len(calling), _RIDGE))
+    vectors = np.concatenate([memories.vectors, requests.vectors])
+    chinese = np.concatenate([memories.chinese, requests.chinese])
+    arrays: dict[str, NDArray[Any]] = {
+        "to_memories": np.ascontiguousarray(forward[:, :-1].T, np.float16),
+        "to_dependence": forward[:, -1],
+        "centre": vectors.mean(axis=0),
+        "language": _unit(vectors[chinese].mean(axis=0) - vectors[~chinese].mean(axis=0)),
+    }
+    for name, rows in {"requests": requests.vectors, "memories": memories.vectors, "to_requests": backward}.items():
+        arrays[name], arrays[f"{name}_scales"] = quantise(rows)
+    save_arrays(folder / weights_name(embedder.name), arrays)
+
+
+def _embedded(embedder: Embedder, cells: Sequence[str]) -> _Side:
+    groups, texts = zip(*((n, text) for n, cell in enumerate(cells) if cell for text in cell.split(" | ")), strict=True)
+    return _Side(embedder.embed(texts), np.array(groups), np.array([bool(HAN.search(text)) for text in texts]))
+
+
+def _targets(side: _Side, lines: int) -> Vectors:
+    """For each line, the direction of its texts on this side."""
+    own = side.vectors.copy()
+    for language in (side.chinese, ~side.chinese):  # so that no text leans towards its own language
+        own[language] -= own[language].mean(axis=0)
+    # Directions in which all texts vary, such as style, count for less.
+    covariance = own.T @ own / len(own)
     typical = np.trace(covariance) / len(covariance)
-    targets = 2 * typical * targets @ np.linalg.inv(covariance + typical * np.eye(len(covariance)))
-    codes, scales = quantise(embedder.embed(requests))
+    own = 2 * typical * own @ np.linalg.inv(covariance + typical * np.eye(len(covariance)))
+    sums = np.zeros((lines, own.shape[1]), np.float32)
+    np.add.at(sums, side.groups, _STRENGTH * own)
+    sums /= np.sqrt(np.maximum(np.bincount(side.groups, minlength=lines), 1))[:, None]
+    return sums
+
+
+def _solved(vectors: Vectors, targets: NDArray[Any], ridges: NDArray[Any]) -> Vectors:
+    codes, scales = quantise(vectors)
     stored = codes * scales[:, None]
-    weights = _STRENGTH * np.linalg.solve(_kernel(stored @ stored.T) + _RIDGE * np.eye(len(stored)), targets)
-    by_dimension = np.ascontiguousarray(weights.T, np.float16)
-    save_arrays(folder / weights_name(embedder.name), {"codes": codes, "scales": scales, "weights": by_dimension})
+    likeness = _kernel(stored @ stored.T)
+    likeness[np.diag_indices_from(likeness)] += ridges
+    return np.linalg.solve(likeness, targets).astype(np.float32)
 
 
 def find_associations(model: str, cache: Path) -> Associations | None:
@@ -79,6 +173,9 @@ def find_associations(model: str, cache: Path) -> Associations | None:
 @functools.lru_cache(maxsize=2)
 def _load(path: Path) -> Associations:
     try:
-        return Associations(**load_arrays(path))
+        arrays: dict[str, Any] = load_arrays(path)
     except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
         raise Unavailable(f"Cannot read {path}. Delete it and run `memtether retrain`.") from error
+    for name in ("requests", "memories", "to_requests"):
+        arrays[name] = _Rows(arrays[name], arrays.pop(f"{name}_scales"))
+    return Associations(**arrays)

@@ -15,6 +15,10 @@ from memtether.recall.ranking import sigmoid
 from memtether.settings import RecallSettings
 
 _SMALL_CROWD, _LARGE_CROWD = 16, 5_000
+_MOST_IMPLIED = 3
+_LIKELY, _UNLIKELY = 1, -3  # log-odds
+_MID_TASK = 1.2  # taken from a guess's log-odds: most messages to an agent at work only steer it
+_DEPENDENT = 0.75  # a request with this `dependence` counts as wholly about whoever asks
 
 
 class Match(NamedTuple):
@@ -56,12 +60,14 @@ def match(
         cosine[exact] = vectors @ query.vector
         semantic[exact] = query.background.standard(cosine[exact])
         if query.leaning is not None:
-            association[exact] = vectors @ query.leaning / query.background.spread
+            association[exact] = vectors @ query.leaning.direction / query.background.spread
         blandness = query.background.blandness(vectors) + 0.3 * query.background.blandness(query.vector)
-        closeness = semantic[exact] + association[exact]
-        odds[exact] = _odds(closeness, blandness, coverage[exact], int(np.count_nonzero(allowed)))
+        closeness, crowd = semantic[exact] + association[exact], int(np.count_nonzero(allowed))
+        odds[exact] = _odds(closeness, blandness, coverage[exact], crowd)
+        odds[exact] = _with_implied(odds[exact], coverage[exact], vectors, query, crowd)
     if not has_topic(query.text):
-        odds = np.minimum(odds, -3)
+        odds = np.minimum(odds, _UNLIKELY)
+    odds = _narrowed(odds, channels.period_fit(scan.time[best], query), query)
     columns = (
         cosine.astype(float).round(4),
         semantic.astype(float).round(3),
@@ -87,6 +93,8 @@ def _shortlist(
     shares_a_word: Mask,
 ) -> NDArray[np.intp]:
     """The places in the scan that score best, roughly."""
+    if query.retrospect == "everything" and (dated := allowed & (channels.period_fit(scan.time, query) == 1)).any():
+        return channels.top(scan.time, dated, count)
     if settings.preset == "classic":
         by_vector = channels.top(scan.cosine, allowed & scan.embedded, count)
         return np.union1d(by_vector, channels.top(keyword, allowed & shares_a_word, count))
@@ -103,12 +111,41 @@ def _shortlist(
 def _odds(closeness: Vectors, blandness: Vectors, coverage: Vectors, crowd: int) -> Vectors:
     """The log-odds of relevance.
 
-    The best of n unrelated memories lies about sqrt(2 ln n) deviations above the mean by chance alone, so a larger
-    store asks for a closer match. A tiny one is lenient only with a memory that shares a word with the request.
+    A larger store asks for a closer match. A tiny one is lenient only with a memory that has a word of the request.
     """
-    crowds = np.clip(crowd, np.where(coverage > 0, 1, _SMALL_CROWD), _LARGE_CROWD)
-    luck = np.sqrt(2 * np.log(crowds + 2))
+    luck = _luck(np.maximum(crowd, np.where(coverage > 0, 1, _SMALL_CROWD)))
     odds: Vectors = 1.9 * closeness - blandness + 2 * coverage - 2.5 * luck + 1.4
+    return odds
+
+
+def _with_implied(odds: Vectors, coverage: Vectors, vectors: Vectors, query: Query, crowd: int) -> Vectors:
+    """The odds, raised for a memory that bears on the request unnamed, and lowered if that needs nobody's details.
+
+    What is only implied is a guess, so few are given and none as sure.
+    """
+    if query.leaning is None or query.background is None:
+        return odds
+    independence = max(_DEPENDENT - query.leaning.dependence, 0)
+    named = odds - 2 * independence * query.leaning.fade * (1 - coverage)
+    implied = 1.2 * query.leaning.implication(vectors) / query.background.spread
+    implied += 2.7 - 4 * independence - 2 * _luck(max(crowd, _SMALL_CROWD)) - _MID_TASK * query.mid_task
+    implied[np.argsort(-implied)[_MOST_IMPLIED:]] = -np.inf
+    either: Vectors = np.maximum(named, np.where(implied > 0, np.tanh(implied), implied))
+    return either
+
+
+def _luck(crowd: int | NDArray[np.int64]) -> Vectors:
+    """How many deviations above the mean the best of so many unrelated memories lies by chance alone."""
+    deviations: Vectors = np.sqrt(2 * np.log(np.minimum(crowd, _LARGE_CROWD) + 2))
+    return deviations
+
+
+def _narrowed(odds: Vectors, period_fit: NDArray[np.float64], query: Query) -> Vectors:
+    """The odds for a request about a period. If its topic matches nothing from then, the date may be wrong."""
+    if query.retrospect == "everything":
+        return np.where(period_fit == 1, np.float32(_LIKELY), np.float32(_UNLIKELY))
+    if query.retrospect == "topic" and (odds[period_fit > 0] > 0).any():
+        return np.where(period_fit > 0, odds, np.minimum(odds, _UNLIKELY))
     return odds
 
 

@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from memtether.inference import Embedder, Vectors
+from memtether.recall.associations import Leaning
 from memtether.recall.background import Background
+from memtether.recall.retrospects import Retrospect
 from memtether.text import HAN, content_words, search_text, words
 
 MAX_CHARS = 4_000
@@ -46,7 +48,9 @@ class Query:
     period: tuple[int, int] | None = None
     speakers: frozenset[str] = frozenset()  # those whom it asks about
     model: str | None = None  # the one that made `vector`; the configured one can change in mid-search
-    leaning: Vectors | None = None  # towards the memories that such a request tends to call for
+    leaning: Leaning | None = None  # towards the memories that such a request tends to call for
+    retrospect: Retrospect = ""  # whether it asks about `period`
+    mid_task: bool = False  # it is a later turn of a conversation in a project
 
 
 def clipped(text: str) -> str:

@@ -26,7 +26,8 @@ def test_a_request_leans_towards_what_it_calls_for(hub, request_, wanted):
 
 def test_a_long_text_leans_less(embedder, tmp_path):
     known, (vector,) = find_associations(DEFAULT_MODEL, tmp_path), embedder.embed(["Any ideas for supper?"])
-    assert np.linalg.norm(known.leaning("word " * 600, vector)) < np.linalg.norm(known.leaning("word", vector)) / 5
+    long, short = known.leaning("word " * 600, vector), known.leaning("word", vector)
+    assert np.linalg.norm(long.direction) < np.linalg.norm(short.direction) / 5
 
 
 def test_another_model_has_none_until_it_learns_them(embedder, tmp_path, monkeypatch):
@@ -38,7 +39,7 @@ def test_another_model_has_none_until_it_learns_them(embedder, tmp_path, monkeyp
     assert find_associations("other", tmp_path) is None
     learn_associations(Other(), tmp_path)
     lunch, vegan, go = embedder.embed(["What is for lunch?", "I am vegan", "We use Go"])
-    assert find_associations("other", tmp_path).leaning("lunch", lunch) @ (vegan - go) > 0
+    assert find_associations("other", tmp_path).leaning("lunch", lunch).direction @ (vegan - go) > 0
 
 
 def test_damaged_weights_name_the_remedy(tmp_path):
