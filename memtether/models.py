@@ -62,6 +62,7 @@ class Standing:
     left_out: list[Memory]
     tokens: int
     budget: int
+    briefing: list[Memory] = field(default_factory=list)  # what one in a project is told besides, latest first
 
 
 @dataclass(frozen=True, slots=True)

@@ -168,6 +168,7 @@ class RecallSettings(Section):
     relevance_gate: Share = Field(0.5, description="The relevance a memory needs to be injected for its topic.")
     max_topical: int = Field(8, ge=0, le=30, description="The most memories injected for one turn's topic.")
     standing_share: Share = Field(0.4, description="The share of the budget that standing memories may take.")
+    briefing_share: Share = Field(0.6, description="The share for a project's briefing, standing rules included.")
     learning_rate: Share = Field(0.1, description="How far one reward moves a Q-value.")
     reranker: Name = Field("cross-encoder/mmarco-mMiniLMv2-L12-H384-v1", description="The model of deep mode.")
 

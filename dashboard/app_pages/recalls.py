@@ -139,7 +139,9 @@ def playground() -> None:
         if hub().settings.embedding.model and not hub().health().model:
             st.info(t("The model has not loaded, so this matches on keywords alone."))
         context, settings = hub().context(text, namespaces(), record=False), hub().settings
-        candidates = recalls.tried(hub().search(text, namespaces(), _TRIED, record=False), context.hits, settings)
+        found = hub().search(text, namespaces(), _TRIED, record=False)
+        briefed = {memory.id for memory in hub().standing(namespaces()).briefing}
+        candidates = recalls.tried(found, context.hits, settings, briefed)
         if not candidates.empty:
             about = t("Bold ones were given. The score sets the order; relevance must pass the gate.")
             scores(candidates, settings.recall.relevance_gate, about, "tried")

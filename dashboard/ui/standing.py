@@ -34,7 +34,9 @@ def _told(found: dict[str, Standing]) -> None:
         told = found[name]
         counts = {"told": len(told.given), "left": len(told.left_out), "tokens": told.tokens, "budget": told.budget}
         show.note(t("Told: {told:,} · Left out: {left:,} · {tokens:,} of {budget:,} tokens", **counts))
-    rows = [(each, False) for each in told.left_out] + [(each, True) for each in told.given]
+        if told.briefing:
+            show.note(t("In the briefing: {n:,}", n=len(told.briefing)))
+    rows = [(each, False) for each in told.left_out] + [(each, True) for each in told.given + told.briefing]
     body, skip = st.container(gap="xsmall"), show.pages(len(rows), _PAGE, "told_page")
     for memory, is_given in rows[skip : skip + _PAGE]:
         with body.container(border=True, horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -44,16 +46,20 @@ def _told(found: dict[str, Standing]) -> None:
 def _row(memory: Memory, is_given: bool) -> None:
     with st.container(gap="xxsmall"):
         st.text(memory.content)
-        show.note(memory.namespace, t(STANDING_REASONS[memory.standing_reason or "unrecorded"]))
+        why = t(STANDING_REASONS[memory.standing_reason or "unrecorded"]) if memory.standing else t("Briefing")
+        show.note(memory.namespace, why)
     if not is_given:
         st.badge(t("Left out"), color="orange")
-    clear = show.acting(partial(_clear, memory.id))
-    st.button(t("Clear standing"), f"clear_{memory.id}", on_click=clear, size="small")
+    clear = show.acting(partial(_clear, memory))
+    st.button(
+        t("Clear standing") if memory.standing else t("Leave out"), f"clear_{memory.id}", on_click=clear, size="small"
+    )
 
 
-def _clear(id: str) -> str:
-    hub().update(id, standing=False)
-    st.session_state[f"_cleared_{hub().home}"] = id
+def _clear(memory: Memory) -> str:
+    hub().update(memory.id, standing=False)
+    if memory.standing:
+        st.session_state[f"_cleared_{hub().home}"] = memory.id
     return t("Cleared. It is now given only when it is relevant.")
 
 

@@ -18,6 +18,7 @@ _CHIPS: dict[str, Mapping[str, Colour]] = {
     "outcome": {
         "given": "primary",
         "given as standing": "primary",
+        "given in the briefing": "primary",
         "near miss": "yellow",
         "no room": "yellow",
         "given earlier": "gray",

@@ -54,6 +54,7 @@ def recall_panel() -> None:
         trial.slider("recall.relevance_gate")
         trial.slider("memory.max_inject_tokens", 4000, 20)
         trial.slider("recall.max_topical", 30, 1)
+        trial.slider("recall.briefing_share")
         with st.expander(t("Ranking weights")):
             if trial.settings.recall.preset == "classic":
                 st.caption(t("The classic preset has fixed weights."))

@@ -17,7 +17,7 @@ from memtether.settings import Settings
 _COLUMNS = ["id", "content", "type", "outcome", "relevance", "score", "parts"]
 _NEAR_MISS = 0.5  # of the gate
 _LABEL_CHARS = 48
-_GIVEN = ("given", "given as standing")
+_GIVEN = ("given", "given as standing", "given in the briefing")
 
 
 def requests(view: View, client: str = "", text: str = "", limit: int = 100, skip: int = 0) -> pd.DataFrame:
@@ -89,7 +89,9 @@ def candidates(view: View, id: str, settings: Settings) -> pd.DataFrame:
     rows = []
     for each in ranked:
         own = each.candidate
-        outcome = _outcome(own.id in told, own.relevance, settings, own.held_back, bool(own.standing))
+        outcome = _outcome(
+            own.id in told, own.relevance, settings, own.held_back, bool(own.standing), bool(own.briefing)
+        )
         if entry["kind"].iloc[0] == "search":  # which has no gate
             outcome = "given" if own.id in told else "disputed" if own.held_back == "challenged" else "no room"
         content = contents.get(own.id) or view.t("(no longer kept)")
@@ -97,13 +99,20 @@ def candidates(view: View, id: str, settings: Settings) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
-def tried(hits: Sequence[Hit], given: Collection[Hit], settings: Settings) -> pd.DataFrame:
-    """Like `candidates`, for a request that was not logged: a search's hits and those of `Hub.context`."""
+def tried(
+    hits: Sequence[Hit], given: Collection[Hit], settings: Settings, briefed: Collection[str] = ()
+) -> pd.DataFrame:
+    """Like `candidates`, for a request that was not logged: a search's hits and those of `Hub.context`.
+
+    `briefed` has the ids of the project's briefing.
+    """
     chosen, rows = {hit.memory.id: hit for hit in given}, []
     for hit in sorted(({hit.memory.id: hit for hit in hits} | chosen).values(), key=lambda hit: -hit.score):
         memory = hit.memory
         held_back = "suggested" if memory.status == "suggested" else "challenged" if memory.challenged else ""
-        outcome = _outcome(memory.id in chosen, hit.relevance, settings, held_back, memory.standing)
+        outcome = _outcome(
+            memory.id in chosen, hit.relevance, settings, held_back, memory.standing, memory.id in briefed
+        )
         rows.append((memory.id, memory.content, memory.type, outcome, hit.relevance, hit.score, hit.parts))
     return pd.DataFrame(rows, columns=_COLUMNS)
 
@@ -167,10 +176,12 @@ def _contents_then(view: View, recall: str, ids: Sequence[str]) -> dict[str, str
     return dict(table.to_numpy())
 
 
-def _outcome(given: bool, relevance: float, settings: Settings, held_back: str, standing: bool = False) -> str:
+def _outcome(given: bool, relevance: float, settings: Settings, held_back: str, standing: bool, briefed: bool) -> str:
     gate = settings.recall.relevance_gate
+    if given and relevance < gate and (standing or briefed):
+        return "given as standing" if standing else "given in the briefing"
     if given:
-        return "given as standing" if standing and relevance < gate else "given"
+        return "given"
     if held_back:
         return {"given": "given earlier", "challenged": "disputed", "twin": "repeated"}.get(held_back, held_back)
     if relevance >= gate:

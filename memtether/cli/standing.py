@@ -49,6 +49,7 @@ def clear(ids: Annotated[list[str], typer.Argument(help="The memories' ids.")], 
 def _print(namespace: str, told: Standing) -> None:
     say(f"{namespace}: {told.tokens} of {told.budget} tokens", "bold")
     rows = [_row(each, "yes") for each in told.given] + [_row(each, "no room") for each in told.left_out]
+    rows += [(each.id, "yes", each.namespace, "In the project's briefing", each.content) for each in told.briefing]
     print_table(("id", "told", "namespace", "why", "content"), rows, empty="")
     say("")
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from memtether.clock import DAY
+from memtether.engine.briefings import briefing
 from memtether.engine.call import Call, Namespaces
 from memtether.engine.journal import Trace
 from memtether.engine.judgement import Judgement
@@ -17,7 +18,7 @@ from memtether.recall import block
 from memtether.recall.matching import Match
 from memtether.recall.query import Query, asks_to_carry_on
 from memtether.recall.ranking import Signals, rank
-from memtether.recall.selection import select, standing_budget, token_budget
+from memtether.recall.selection import Selection, select, standing_budget, token_budget
 from memtether.store import Connection, Database, conflicts, memories, messages
 from memtether.store.records import ConflictRecord, MemoryRecord
 from memtether.text import count_tokens, shorten
@@ -54,6 +55,7 @@ class _Pool:
 
     found: Found
     standing: dict[str, int]  # each one's place, from 1
+    briefing: dict[str, int]  # likewise
     said_in: dict[str, int]  # each one's message
     own: set[str]  # stated by the turn's own message
     question: Question | None
@@ -80,7 +82,7 @@ class Blocks:
             self.judgement.judge(),
             call.masking.masked,
         )
-        chosen = [each.candidate.id for each in selection.chosen]
+        chosen = _in_block_order(pool, selection)
         notice = [block.left_out_line(selection.left_out)] if selection.left_out and selection.standing else []
         budget = token_budget(call.settings, position.max_tokens)
         text = block.render([*(lines[id] for id in chosen), *pool.last_messages, *notice], budget)
@@ -94,23 +96,24 @@ class Blocks:
         reader = call.by(call.caller.as_client())
         scope = reader.scope(namespace)
         with self.database.read() as db:
-            rows = memories.standing(db, scope, call.now, None)
-        told = self.opening(Trace(reader, "context", scope), "")
+            rows, briefed_rows = memories.standing(db, scope, call.now, None), briefing(db, scope, call.now)
+        trace = Trace(reader, "context", scope)
+        told = self.opening(trace, "")
         told_ids = {hit.memory.id for hit in told.hits}
         given, others = [row for row in rows if row.id in told_ids], [row for row in rows if row.id not in told_ids]
         repeated = repeats(given, others, self.judgement.judge(), call.masking.masked)
         left_out = [call.memory(row) for row in others if row.id not in repeated]
-        notice = block.left_out_line(len(left_out)) if left_out else ""
-        tokens = max(told.tokens - block.FRAME_TOKENS - count_tokens(notice), 0)
-        return Standing(list(map(call.memory, given)), left_out, tokens, standing_budget(call.settings))
+        tokens = sum(each.tokens for each in trace.candidates if each.id in trace.standing)
+        briefed = [call.memory(row) for row in briefed_rows if row.id in told_ids]
+        return Standing(list(map(call.memory, given)), left_out, tokens, standing_budget(call.settings), briefed)
 
     def standing_by_namespace(self, call: Call, names: Sequence[str]) -> dict[str, Standing]:
         with self.database.read() as db:
             with_any = memories.namespaces_with_standing(db)
         found = {}
-        for name in filter(with_any.__contains__, names):
+        for name in (name for name in names if name in with_any or name.startswith(PROJECT_PREFIX)):
             told = self.standing(call, [name, call.namespace()] if name.startswith(PROJECT_PREFIX) else name)
-            if any(memory.namespace == name for memory in told.given + told.left_out):
+            if any(memory.namespace == name for memory in told.given + told.left_out + told.briefing):
                 found[name] = told
         return found
 
@@ -119,18 +122,31 @@ class Blocks:
         with self.database.read() as db:
             said_in = _add_company(db, trace, found)
             standing = memories.standing(db, trace.scope, query.now, _STANDING) if position.first else []
-            for row in standing:
+            briefed = briefing(db, trace.scope, query.now) if position.first else []
+            for row in standing + briefed:
                 found.setdefault(row.id, (row, Match()))
             question = _open_question(db, trace.call, found, position)
             own = {row.id for row in memories.from_message(db, position.message)} if position.message else set()
-            places = {row.id: place for place, row in enumerate(standing, 1)}
-            return _Pool(found, places, said_in, own, question, _last_messages(db, trace, query, found))
+            last_messages = _last_messages(db, trace, query, found)
+            return _Pool(found, _places(standing), _places(briefed), said_in, own, question, last_messages)
+
+
+def _places(rows: Sequence[MemoryRecord]) -> dict[str, int]:
+    return {row.id: place for place, row in enumerate(rows, 1)}
+
+
+def _in_block_order(pool: _Pool, selection: Selection) -> list[str]:
+    """A briefing comes first and oldest first, so that neither a request nor a new memory changes how it starts."""
+    opening = [each.candidate.id for each in selection.opening]
+    opening.sort(key=lambda id: (id in pool.briefing, pool.found[id][0].key))
+    return opening + [each.candidate.id for each in selection.rest]
 
 
 def _line(call: Call, pool: _Pool, row: MemoryRecord, matched: Match) -> str:
     """Masking is costly, and a memory that cannot be chosen needs its line only for the size."""
     is_relevant = matched.relevance >= call.settings.recall.relevance_gate
-    text = _labelled(call, row) if is_relevant or row.id in pool.standing or row.id in pool.said_in else row.content
+    is_offered = any(row.id in ids for ids in (pool.standing, pool.briefing, pool.said_in))
+    text = _labelled(call, row) if is_relevant or is_offered else row.content
     disputes = pool.question.other if pool.question and pool.question.memory == row.id else None
     return block.line(row.type, call.time(row.valid_from), text, disputes)
 
@@ -141,7 +157,8 @@ def _candidate(call: Call, pool: _Pool, position: Position, id: str, line: str) 
     is_known = id in pool.own or (id, row.version) in position.given
     is_asked_about = pool.question and pool.question.memory == id
     held_back = candidate.held_back or ("given" if is_known and not is_asked_about else "")
-    return candidate._replace(standing=pool.standing.get(id, 0), said_in=pool.said_in.get(id, 0), held_back=held_back)
+    candidate = candidate._replace(standing=pool.standing.get(id, 0), briefing=pool.briefing.get(id, 0))
+    return candidate._replace(said_in=pool.said_in.get(id, 0), held_back=held_back)
 
 
 def _labelled(call: Call, row: MemoryRecord) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from memtether import reasons
 from memtether.engine.call import Call
 from memtether.models import Answer
+from memtether.recall.ranking import Signals
 from memtether.store import Busy, Connection, Database, logs
 from memtether.store.records import RecallRecord, Returned
 from memtether.store.scope import Scope
@@ -27,7 +28,7 @@ class Trace:
     conversation: str | None = None
     query: str | None = None
     store_size: int = 0
-    candidates: tuple[object, ...] = ()
+    candidates: tuple[Signals, ...] = ()
     hits: list[Returned] = field(default_factory=list)
     messages: list[Returned] = field(default_factory=list)
     standing: list[str] = field(default_factory=list)

@@ -22,7 +22,8 @@ def without_twins(
     ranked, selection = list(ranked), choose(ranked)
     told = [rows[each.candidate.id] for each in ranked if each.candidate.held_back == "given"]
     for _ in range(_MAX_ROUNDS):
-        chosen = sorted((rows[each.candidate.id] for each in selection.chosen), key=lambda row: row.by_model)
+        in_order = selection.opening + selection.rest  # so that no request changes which twin a briefing keeps
+        chosen = sorted((rows[each.candidate.id] for each in in_order), key=lambda row: row.by_model)
         if not (hidden := repeats(told, chosen, judge, masked)):
             break
         ranked = [_held_back(each) if each.candidate.id in hidden else each for each in ranked]

@@ -121,7 +121,8 @@ def learn_associations(embedder: Embedder, folder: Path) -> None:
     called_for = _targets(memories, len(lines))[requests.groups]
     ridges = np.where(depends, _RIDGE, _SELF_CONTAINED_RIDGE)
     forward = _solved(requests.vectors, np.column_stack([called_for, np.where(depends, 1, -1)]), ridges)
-    calling = _targets(_Side(*(each[depends] for each in requests)), len(lines))[memories.groups]
+    dependent = _Side(requests.vectors[depends], requests.groups[depends], requests.chinese[depends])
+    calling = _targets(dependent, len(lines))[memories.groups]
     backward = _solved(memories.vectors, calling, np.full(len(calling), _RIDGE))
     vectors = np.concatenate([memories.vectors, requests.vectors])
     chinese = np.concatenate([memories.chinese, requests.chinese])

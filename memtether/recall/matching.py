@@ -114,8 +114,7 @@ def _odds(closeness: Vectors, blandness: Vectors, coverage: Vectors, crowd: int)
     A larger store asks for a closer match. A tiny one is lenient only with a memory that has a word of the request.
     """
     luck = _luck(np.maximum(crowd, np.where(coverage > 0, 1, _SMALL_CROWD)))
-    odds: Vectors = 1.9 * closeness - blandness + 2 * coverage - 2.5 * luck + 1.4
-    return odds
+    return (1.9 * closeness - blandness + 2 * coverage - 2.5 * luck + 1.4).astype(np.float32)
 
 
 def _with_implied(odds: Vectors, coverage: Vectors, vectors: Vectors, query: Query, crowd: int) -> Vectors:

@@ -44,6 +44,7 @@ class Signals(NamedTuple):
     standing: int  # its place among the standing memories, from 1; 0 if it is not offered as one
     said_in: int  # the last message that stated it, or 0
     held_back: HeldBack  # why it cannot be injected
+    briefing: int = 0  # its place in its project's briefing, from 1; 0 if it is not offered there
 
 
 class Ranked(NamedTuple):

@@ -11,13 +11,25 @@ from memtether.settings import Settings
 
 class Selection(NamedTuple):
     standing: list[Ranked]
-    topical: list[Ranked]
+    briefing: list[Ranked]
+    topical: list[Ranked]  # some may be in the other two as well
     reason: str
     left_out: int  # standing memories that did not fit
 
     @property
     def chosen(self) -> list[Ranked]:
-        return self.topical + self.standing
+        """What is relevant first."""
+        return list({each.candidate.id: each for each in self.topical + self.standing + self.briefing}.values())
+
+    @property
+    def opening(self) -> list[Ranked]:
+        """What a conversation in a project is told whatever it asks. It is empty where there is no briefing."""
+        return self.standing + self.briefing if self.briefing else []
+
+    @property
+    def rest(self) -> list[Ranked]:
+        told = {each.candidate.id for each in self.opening}
+        return [each for each in self.chosen if each.candidate.id not in told]
 
 
 def token_budget(settings: Settings, max_tokens: int | None) -> int:
@@ -31,33 +43,46 @@ def standing_budget(settings: Settings, max_tokens: int | None = None) -> int:
 
 
 def select(ranked: Sequence[Ranked], settings: Settings, max_tokens: int | None = None) -> Selection:
-    """Standing memories up to their share of the budget, then those past the gate, each with what was said with it."""
+    """Standing memories and a briefing up to their shares, then those past the gate and what was said with them."""
     budget = token_budget(settings, max_tokens) - FRAME_TOKENS
-    gate = settings.recall.relevance_gate
     free = [each for each in ranked if not each.candidate.held_back]
-    relevant = [each for each in free if each.candidate.relevance >= gate][: settings.recall.max_topical]
+    relevant = [each for each in free if each.candidate.relevance >= settings.recall.relevance_gate]
+    relevant = relevant[: settings.recall.max_topical]
     said_in = {each.candidate.said_in for each in relevant} - {0}
     wanted = relevant + [each for each in free if each.candidate.said_in in said_in and each not in relevant]
 
     offered = sorted((each for each in free if each.candidate.standing), key=lambda each: each.candidate.standing)
-    offered = [each for each in offered if each not in wanted]
+    known = sorted((each for each in free if each.candidate.briefing), key=lambda each: each.candidate.briefing)
     standing = _fitting(offered, standing_budget(settings, max_tokens))
-    topical = _fitting(wanted, budget - sum(each.candidate.tokens for each in standing))
+    briefing = _fitting(known, int(budget * settings.recall.briefing_share) - _size(standing))
+    if not briefing:  # with no opening to keep the same, a relevant rule leaves its room to another
+        offered = [each for each in offered if each not in wanted]
+        standing = _fitting(offered, standing_budget(settings, max_tokens))
+    told = standing + briefing
+    added = _fitting([each for each in wanted if each not in told], budget - _size(told))
+    topical = [each for each in wanted if each in told or each in added]
 
-    if len(topical) < len(wanted):
-        reason = reasons.say("over_budget", count=len(wanted) - len(topical), total=len(wanted))
-    elif topical:
-        reason = reasons.say("passed_gate", count=len(relevant), gate=gate)
-    elif any(each.candidate.relevance >= gate for each in ranked):
-        reason = reasons.say("held_back")
-    elif ranked:
-        best = max(each.candidate.relevance for each in ranked)
-        reason = reasons.say("none_passed_gate", gate=gate, best=best)
-    else:
-        reason = reasons.say("no_memory_matched")
-    if left_out := len(offered) - len(standing):
-        reason += " " + reasons.say("standing_over_budget", count=left_out, total=len(offered))
-    return Selection(standing, topical, reason, left_out)
+    said = [_about_topic(ranked, len(relevant), len(wanted), len(topical), settings.recall.relevance_gate)]
+    if left_out := len([each for each in offered if each not in standing and each not in added]):
+        said.append(reasons.say("standing_over_budget", count=left_out, total=len(offered)))
+    if briefing:
+        said.append(reasons.say("briefed", count=len(briefing)))
+    return Selection(standing, briefing, topical, " ".join(said), left_out)
+
+
+def _about_topic(ranked: Sequence[Ranked], relevant: int, wanted: int, given: int, gate: float) -> str:
+    if given < wanted:
+        return reasons.say("over_budget", count=wanted - given, total=wanted)
+    if given:
+        return reasons.say("passed_gate", count=relevant, gate=gate)
+    if not ranked:
+        return reasons.say("no_memory_matched")
+    best = max(each.candidate.relevance for each in ranked)
+    return reasons.say("held_back") if best >= gate else reasons.say("none_passed_gate", gate=gate, best=best)
+
+
+def _size(chosen: Sequence[Ranked]) -> int:
+    return sum(each.candidate.tokens for each in chosen)
 
 
 def _fitting(wanted: Sequence[Ranked], budget: int) -> list[Ranked]:

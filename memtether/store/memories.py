@@ -98,6 +98,19 @@ def standing(db: Connection, scope: Scope, now: int, limit: int | None) -> list[
     return _givable(db, scope, now, tail, _at_most(limit), index="INDEXED BY memories_standing")
 
 
+def well_founded(
+    db: Connection, scope: Scope, now: int, type: str, confidence: float, least_q: float, limit: int
+) -> list[MemoryRecord]:
+    """The latest of a type that are not standing, and are that sure, or were found useful or said again."""
+    tail = """AND type = ? AND NOT standing AND NOT pinned AND standing_reason IS NOT 'cleared' AND q_value >= ?
+        AND (confidence >= ? OR q_value > 0.5 OR (
+            SELECT count(DISTINCT said.conversation) FROM memory_sources s JOIN messages said ON said.id = s.message
+            WHERE s.memory = m.id
+        ) > 1)
+        ORDER BY stated_at DESC, key DESC LIMIT ?"""
+    return _givable(db, scope, now, tail, type, least_q, confidence, limit, index="INDEXED BY memories_by_namespace")
+
+
 def namespaces_with_standing(db: Connection) -> set[str]:
     return set(column(db, "SELECT namespace FROM memories WHERE status = 'active' AND (standing OR pinned)"))
 

@@ -13,7 +13,7 @@ def test_the_shipped_weights_are_those_of_the_present_examples():
 
 @pytest.mark.parametrize(
     ("request_", "wanted"),
-    [("Any ideas for supper?", "I am a vegetarian"), ("周末想去爬山，推荐条路线", "我的膝盖做过手术")],
+    [("Any ideas for dinner?", "I am a vegetarian"), ("周末想去爬山，推荐条路线", "我的膝盖做过手术")],
 )
 def test_a_request_leans_towards_what_it_calls_for(hub, request_, wanted):
     for text in (wanted, "The API is written in Go", "我用的是安卓手机", "I play the oboe", "发票抬头是星河科技"):

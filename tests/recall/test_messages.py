@@ -34,8 +34,8 @@ def test_an_answer_is_found_by_its_question(chats):
 
 
 def test_a_date_in_the_query_counts(chats):
-    assert refs(chats.search_messages("Who was adopted in March 2026?"))[0] == "3"
-    assert refs(chats.search_messages("Who was adopted in July?"))[0] == "5"
+    assert refs(chats.search_messages("Which pet was adopted in March 2026?"))[0] == "3"
+    assert refs(chats.search_messages("Which pet was adopted in July?"))[0] == "5"
 
 
 def test_evidence_is_grouped_by_conversation_in_the_order_said(chats):
