@@ -1,6 +1,6 @@
 from memtether.episodes.documents import DOCUMENT_CHARS, keyword_document, searched_texts
 from memtether.episodes.recap import Recap, write_recap
-from memtether.episodes.replies import approved_plan
+from memtether.privacy.authorship import approved_plan
 
 
 def test_a_recap_says_who_said_what(talk):

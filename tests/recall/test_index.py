@@ -1,5 +1,5 @@
 from memtether.engine.retrieval import Retrieval
-from memtether.recall import shard
+from memtether.index import shard
 
 
 def said(text, **fields):
