@@ -64,7 +64,7 @@ def retrain(embedder: Embedder, folder: Path) -> int:
 
 def retrain_reader(embedder: Embedder, folder: Path) -> int:
     """Adapt the embedder to read pairs. Returns the number of pairs trained on."""
-    from memtether.inference.adapting import train_adapter
+    from training.adapters import train_adapter
 
     train_adapter(embedder.name, draw(make_examples(Meaning(embedder, folder)), _READER_PAIRS))
     return _READER_PAIRS
