@@ -47,16 +47,16 @@ def test_a_read_only_folder_gives_a_clear_error_and_recovers(start):
     ],
     ids=["header", "cut short", "pages"],
 )
-def test_a_damaged_file_is_named_and_a_backup_brings_it_back(keyword_hub, home, damage):
+def test_a_damaged_file_is_named_and_a_backup_brings_it_back(keyword_hub, home, clock, damage):
     keyword_hub.remember("The kettle is copper")
     backup = keyword_hub.backup()
     keyword_hub.close()
     (home / "memory.db").write_bytes(damage((home / "memory.db").read_bytes()))
 
-    with pytest.raises(StorageError, match=r"damaged.*memtether restore"), Hub.open(home) as hub:
+    with pytest.raises(StorageError, match=r"damaged.*memtether restore"), Hub.open(home, clock=clock) as hub:
         hub.memories()
     assert Hub.restore_backup(backup, home).exists()
-    with Hub.open(home) as hub:
+    with Hub.open(home, clock=clock) as hub:
         assert (contents(hub), hub.check()) == (["The kettle is copper"], [])
 
 

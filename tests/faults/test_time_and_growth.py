@@ -20,9 +20,9 @@ def test_a_clock_that_steps_back_is_named_and_recorded_time_moves_only_forward(k
         assert hub.health().ok
 
 
-def test_results_depend_on_neither_time_zone_nor_code_page(keyword_hub):
-    keyword_hub.remember("我住在北京 near the café", valid_from="2026-03-01")
-    keyword_hub.configure({"extraction.trigger_keywords": ["记住"]})
+def test_with_a_zone_set_results_depend_on_neither_the_machines_zone_nor_its_code_page(keyword_hub):
+    keyword_hub.configure({"extraction.trigger_keywords": ["记住"], "timezone": "Asia/Shanghai"})
+    keyword_hub.remember("我住在北京 near the café", valid_from="2026-02-28T16:00Z")
     machines = [
         {"TZ": "UTC0"},
         {"TZ": "PST8", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": "cp1252"},
@@ -30,7 +30,7 @@ def test_results_depend_on_neither_time_zone_nor_code_page(keyword_hub):
     command = [sys.executable, "-m", "memtether", "search", "near", "--valid-at", "2026-03-01"]
     outputs = [subprocess.check_output(command, env=os.environ | machine).decode() for machine in machines]
     assert outputs[0] == outputs[1]
-    assert "2026-03-01 00:00Z" in outputs[0] and "我住在北京 near the café" in outputs[0]
+    assert "2026-03-01 00:00" in outputs[0] and "我住在北京 near the café" in outputs[0]
 
 
 def sizes(hub, *tables):
