@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from memtether.inference import load_embedder
@@ -33,6 +34,17 @@ class Clock:
 @pytest.fixture(scope="session")
 def embedder():
     return load_embedder(DEFAULT_MODEL)
+
+
+@pytest.fixture(scope="session")
+def built_demo(tmp_path_factory, worker_id, embedder):
+    """The demo's home, built once for all workers. Copy it before opening it."""
+    from memtether.demo import build_demo
+
+    own = tmp_path_factory.getbasetemp()
+    shared = own if worker_id == "master" else own.parent
+    with FileLock(shared / "demo.lock"):
+        return build_demo(shared / "built-demo")
 
 
 @pytest.fixture(autouse=True)

@@ -1,8 +1,11 @@
+import shutil
+
 import pytest
 
 from memtether import Hub
 from memtether.demo import build_demo, demo_home, is_demo
 from memtether.errors import InvalidInput
+from memtether.home import bundled
 from memtether.models import MEMORY_TYPES
 from memtether.text import HAN
 
@@ -15,14 +18,21 @@ def interrupt(done, total):
     raise Interrupted
 
 
-def test_the_demo_plays_six_months_into_a_home_of_its_own(home, embedder):
+def test_the_demo_gets_a_home_of_its_own_and_starts_again_if_interrupted(home, embedder, tmp_path, monkeypatch):
+    steps = (bundled("sample_data") / "conversations.jsonl").read_bytes().splitlines(keepends=True)
+    (tmp_path / "conversations.jsonl").write_bytes(b"".join(steps[:3]))
+    monkeypatch.setattr("memtether.demo.bundled", lambda _: tmp_path)
     with pytest.raises(Interrupted):
         build_demo(on_progress=interrupt)
-    built = build_demo()
+    played = []
+    built = build_demo(on_progress=lambda done, total: played.append(done))
+    assert played == [1, 2, 3]
     assert (built, is_demo(built), home.exists()) == (demo_home(home), True, False)
     assert build_demo(built, interrupt) == built  # finished, so not played again
 
-    with Hub.open(built) as hub:
+
+def test_the_demo_plays_six_months(built_demo, home):
+    with Hub.open(shutil.copytree(built_demo, home)) as hub:
         memories = hub.memories(namespaces := hub.namespaces(), include_archived=True)
         assert len(namespaces) > 1 and len({memory.source for memory in memories}) > 2
         assert {memory.type for memory in memories} == set(MEMORY_TYPES)

@@ -1,13 +1,14 @@
+import shutil
+
 import pytest
 
 from memtether.analytics import Audit, View
-from memtether.demo import build_demo
 
 
 @pytest.fixture(scope="session")
-def demo(tmp_path_factory, embedder):
-    """The demo's home, built once. Tests only read it."""
-    return build_demo(tmp_path_factory.getbasetemp() / "audited-demo")
+def demo(built_demo, tmp_path_factory):
+    """One copy for all of these tests, which only read it."""
+    return shutil.copytree(built_demo, tmp_path_factory.getbasetemp() / "audited-demo")
 
 
 @pytest.fixture(scope="session")

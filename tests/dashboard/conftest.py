@@ -9,7 +9,6 @@ from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
 from memtether import Hub
-from memtether.demo import build_demo
 from memtether.home import bundled
 
 
@@ -54,11 +53,6 @@ def press():
         assert not app.run().exception
 
     return press
-
-
-@pytest.fixture(scope="session")
-def built_demo(tmp_path_factory, embedder):
-    return build_demo(tmp_path_factory.getbasetemp() / "shown-demo")
 
 
 @pytest.fixture
