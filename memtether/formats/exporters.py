@@ -26,13 +26,18 @@ def write_csv(memories: Iterable[Memory], file: TextIO) -> int:
     for memory in memories:
         cells = {name: getattr(memory, name) for name in CSV_COLUMNS} | {
             "tags": join_tags(memory.tags),
-            "pinned": str(memory.pinned).lower(),
             "valid_from": memory.valid_from.isoformat(),
             "valid_to": memory.valid_to and memory.valid_to.isoformat(),
         }
-        writer.writerow(as_cell(cell) if isinstance(cell, str) else cell for cell in cells.values())
+        writer.writerow(map(_cell, cells.values()))
         count += 1
     return count
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return as_cell(value) if isinstance(value, str) else value
 
 
 def write_markdown(memories: Iterable[Memory], file: TextIO) -> int:

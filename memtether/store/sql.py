@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar, get_type_hints
 
+from memtether.errors import StorageError
 from memtether.store.connection import Connection as Connection
 from memtether.store.connection import Cursor, Executor
 from memtether.store.records import Attributes, Names
@@ -61,6 +62,12 @@ def _built(kind: type[Record], cursor: Cursor) -> Iterator[Record]:
 def _builder(kind: Any, columns: tuple[str, ...]) -> Callable[[Any], Any]:
     """Of two columns of one name the first counts. A record's last fields may be missing, and keep their defaults."""
     fields, hints = [name for name in kind._fields if name in columns], get_type_hints(kind)
+    needed = kind._fields[: max(len(fields), len(kind._fields) - len(kind._field_defaults))]
+    if lacking := [name for name in needed if name not in columns]:
+        raise StorageError(
+            f"The database has no column {lacking[0]!r} for a {kind.__name__}. It was altered, or made by an "
+            "unreleased version. Export it with the version that made it, and import that into a new home."
+        )
     take = itemgetter(*map(columns.index, fields))
     decoders = [(place, _DECODERS[hints[name]]) for place, name in enumerate(fields) if hints[name] in _DECODERS]
 

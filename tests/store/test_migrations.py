@@ -85,3 +85,11 @@ def test_another_programs_database_is_left_alone(home):
     with pytest.raises(StorageError, match="another program"):
         Hub.open(home)
     assert scalar(home / "memory.db", "SELECT count(*) FROM sqlite_master") == 1
+
+
+def test_a_missing_column_is_named_and_never_filled_from_the_next(keyword_hub, home):
+    keyword_hub.remember("The kettle is copper")
+    with contextlib.closing(sqlite3.connect(home / "memory.db", isolation_level=None)) as db:
+        db.execute("ALTER TABLE memories RENAME COLUMN standing_reason TO why")
+    with pytest.raises(StorageError, match="no column 'standing_reason'"):
+        keyword_hub.memories()
