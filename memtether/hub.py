@@ -24,6 +24,8 @@ from memtether.models import (
     Conflict,
     Context,
     Doubt,
+    Episode,
+    EpisodeDetail,
     Erasure,
     Evidence,
     Forgotten,
@@ -285,7 +287,7 @@ class Hub:
         return self._engine.retrieval.evidence(self._engine.unprepared_call(self.caller), query, hits)
 
     def context(self, text: str, namespace: Namespaces = None, *, record: bool = True) -> Context:
-        """What a conversation's first message would be given: the standing memories and those that bear on it."""
+        """What a conversation's first message would be given: memories, and the earlier work that it carries on."""
         with self._engine.call(self.caller.as_client(), vectors=True) as call:
             trace = self._engine.recall(call, "context", call.scope(namespace))
             context = self._engine.blocks.opening(trace, text)
@@ -435,6 +437,48 @@ class Hub:
         with self._engine.call(self.caller) as call:
             return self._engine.inbox.capture_pending(call)
 
+    # Episodes
+
+    def episodes(
+        self, namespace: Namespaces = None, *, about: str | None = None, limit: int | None = None, offset: int = 0
+    ) -> list[Episode]:
+        """The caller's conversations with their recaps, latest first; or the few that are most `about` a topic."""
+        with self._engine.call(self.caller, vectors=bool(about)) as call:
+            trace = Trace(call, "messages", call.message_scope(namespace))
+            found = self._engine.episodes.listed(trace, about, limit, offset)
+        self._log(trace, self._unworded is not None)
+        return found
+
+    def episode(self, id: int, *, about: str | None = None) -> EpisodeDetail:
+        """An episode with its turns, or those `about` a topic, its memories and the blocks that it was given."""
+        with self._engine.call(self.caller) as call:
+            trace = Trace(call, "messages", call.message_scope(None))
+            detail = self._engine.episodes.read(trace, id, about)
+        self._log(trace, self._unworded is not None)
+        return detail
+
+    def update_episode(self, id: int, *, title: str | None = None, text: str | None = None) -> Episode:
+        """Give an episode a title or a recap of your own, which later turns leave alone. An empty one undoes that."""
+        with self._engine.call(self.caller, writes=True) as call:
+            return self._engine.episodes.update(call, id, title, text)
+
+    def handoff(
+        self, topic: str = "", namespace: Namespaces = None, *, episode: int | None = None, max_tokens: int = 2000
+    ) -> str:
+        """Text to paste into any chat: the recap and passages of one `episode`, the best on a topic, or the latest."""
+        with self._engine.call(self.caller, vectors=bool(topic)) as call:
+            trace = Trace(call, "messages", call.message_scope(namespace))
+            text = self._engine.episodes.handoff(trace, topic, episode, max_tokens)
+        self._log(trace, self._unworded is not None)
+        return text
+
+    def leave_handoff(
+        self, text: str, title: str = "", namespace: str | None = None, *, conversation: str = ""
+    ) -> Episode:
+        """Keep an assistant's account of where a conversation stands, for a client whose turns are not heard."""
+        with self._engine.call(self.caller, writes=True) as call:
+            return self._engine.episodes.leave_handoff(call, text, title, namespace, conversation)
+
     # Suggestions and labels
 
     def suggestions(
@@ -534,12 +578,22 @@ class Hub:
             return self._engine.eraser.erase(call, id)
 
     def erase_messages(self, id: int | Sequence[int]) -> Erasure:
-        """Destroy a message, or several, with what was only suggested from them or has been forgotten.
+        """Destroy messages, with their replies and what was only suggested from them or has been forgotten.
 
         A memory that they stated stays, and `still_held_by` names it.
         """
         with self._engine.call(self.caller, writes=True) as call:
             return self._engine.eraser.erase_messages(call, id)
+
+    def erase_replies(self, id: int | Sequence[int]) -> Erasure:
+        """Destroy what is kept of a reply, or of several, and whatever was made from it."""
+        with self._engine.call(self.caller, writes=True) as call:
+            return self._engine.eraser.erase_replies(call, id)
+
+    def erase_episode(self, id: int) -> Erasure:
+        """Destroy an episode's recap, messages and replies, and the memories that were said nowhere else."""
+        with self._engine.call(self.caller, writes=True) as call:
+            return self._engine.eraser.erase_episode(call, id)
 
     def forgotten(self, namespace: str | None = None) -> Forgotten:
         """What users have asked to have forgotten and nobody has erased, latest first, in one namespace or in all."""
@@ -552,7 +606,7 @@ class Hub:
             return self._engine.eraser.erase_forgotten(call, namespace)
 
     def erase_conversation(self, conversation: str, namespace: str | None = None) -> Erasure:
-        """Destroy a conversation's messages, and the memories that were said nowhere else."""
+        """Destroy a conversation's messages, replies and recap, and the memories that were said nowhere else."""
         with self._engine.call(self.caller, admin=True, writes=True) as call:
             return self._engine.eraser.erase_conversation(call, conversation, namespace)
 

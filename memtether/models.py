@@ -117,13 +117,62 @@ class Evidence:
 
 
 @dataclass(frozen=True, slots=True)
+class Episode:
+    """A conversation, with a recap of its aim, what was settled and where it stopped. `source` is its client."""
+
+    id: int
+    namespace: str
+    conversation: str
+    source: str
+    owner: str | None
+    private: bool
+    title: str
+    text: str
+    edited: bool  # the title or the text is the user's own
+    started: datetime
+    ended: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class EpisodeTurn:
+    """A message, or what is kept of a reply. Its `id` is for `erase_messages` or `erase_replies`, by its `role`."""
+
+    id: int
+    role: Literal["user", "assistant"]
+    text: str
+    time: datetime
+    speaker: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class GivenBlock:
+    """A block that a conversation was given. `recall` is its id in the recall log."""
+
+    recall: str
+    time: datetime
+    text: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class EpisodeDetail:
+    """An episode with its turns, the memories and suggestions that came from it, and what it was told."""
+
+    episode: Episode
+    turns: list[EpisodeTurn]
+    memories: list[Memory]
+    blocks: list[GivenBlock]
+
+
+@dataclass(frozen=True, slots=True)
 class Context:
-    """The block a model is given, the memories in it, and why it holds no more."""
+    """The block a model is given, the memories and episodes in it, and why it holds no more."""
 
     text: str
     hits: list[Hit]
     tokens: int
     reason: str
+    episodes: list[Episode] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -246,6 +295,7 @@ class Erasure:
     messages: int
     still_held_by: list[str]
     repeats: list[Repeat] = field(default_factory=list)
+    replies: int = 0
 
 
 @dataclass(frozen=True, slots=True)

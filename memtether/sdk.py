@@ -18,6 +18,8 @@ from memtether.models import (
     Conflict,
     Context,
     Doubt,
+    Episode,
+    EpisodeDetail,
     Erasure,
     Evidence,
     Forgotten,
@@ -150,8 +152,39 @@ class MemoryClient:
         return self._call(Context, "POST /turns", locals())
 
     def notice_reply(self, conversation: str, reply: str) -> list[str]:
-        """Reward the memories of the conversation's last turn that a reply drew on, and return their ids."""
+        """Keep the prose of a reply to the last message, reward the memories that it drew on, and return their ids."""
         return self._call(list[str], "POST /turns/reply", locals())
+
+    def episodes(
+        self, namespace: Names = None, *, about: str | None = None, limit: int | None = None, offset: int = 0
+    ) -> list[Episode]:
+        """Conversations with their recaps, latest first; or the few that are most `about` a topic."""
+        if about:  # a request's words stay out of URLs
+            return self._call(list[Episode], "POST /episodes/search", locals())
+        return self._call(list[Episode], "GET /episodes", locals() | {"about": None})
+
+    def episode(self, id: int) -> EpisodeDetail:
+        return self._call(EpisodeDetail, "GET /episodes/{id}", locals())
+
+    def update_episode(self, id: int, *, title: str | None = None, text: str | None = None) -> Episode:
+        return self._call(Episode, "PATCH /episodes/{id}", locals())
+
+    def erase_episode(self, id: int) -> Erasure:
+        return self._call(Erasure, "DELETE /episodes/{id}", locals())
+
+    def erase_replies(self, id: int | Sequence[int]) -> Erasure:
+        return self._call(Erasure, "POST /erase/replies", {"ids": id if isinstance(id, Sequence) else [id]})
+
+    def handoff(
+        self, topic: str = "", namespace: Names = None, *, episode: int | None = None, max_tokens: int = 2000
+    ) -> str:
+        """Text to paste into any chat: one `episode`, the best on a topic, or the latest."""
+        return self._call(str, "POST /handoff", locals())
+
+    def leave_handoff(
+        self, text: str, title: str = "", namespace: str | None = None, *, conversation: str = ""
+    ) -> Episode:
+        return self._call(Episode, "POST /episodes", locals())
 
     def digest(self, namespace: Names = None, max_tokens: int = 1600) -> list[Memory]:
         """The current, most useful memories that fit in a budget, masked as for a model."""

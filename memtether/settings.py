@@ -186,7 +186,7 @@ class LlmSettings(Section):
     timeout_seconds: Seconds = Field(60, description="How long to wait for an answer.")
     extract: bool = Field(True, description="Use it to extract memories.")
     judge: bool = Field(True, description="Use it to judge conflicts.")
-    summarise: bool = Field(True, description="Use it to summarise conversations.")
+    summarise: bool = Field(True, description="Use it to summarise conversations and rewrite their recaps.")
 
 
 class PrivacySettings(Section):

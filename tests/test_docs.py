@@ -26,6 +26,7 @@ PUBLIC_METHODS = """
     remember observe correct update retire archive restore feedback
     get memories history sources namespaces
     search search_messages evidence context standing digest turn notice_reply
+    episodes episode update_episode handoff leave_handoff erase_episode erase_replies
     suggestions approve dismiss undo_review rejudge undo_rejudge label_capture rescue retrain
     conflicts resolve resolve_all undo undo_all
     erase erase_messages erase_conversation erase_namespace forgotten erase_forgotten

@@ -134,3 +134,22 @@ def test_summarise(endpoint):
     endpoint.say("They chose", finish_reason="length")
     with pytest.raises(Unavailable, match="cut off"):
         endpoint.llm().summarise(["Use Redis"])
+
+
+def test_a_quiet_conversations_recap_is_rewritten_and_a_failure_keeps_the_built_in_one(endpoint, keyword_hub, clock):
+    hub, url = keyword_hub, f"http://127.0.0.1:{endpoint.server_port}/v1"
+    hub.configure({"llm.base_url": url, "llm.model": "small", "llm.extract": False, "llm.judge": False})
+
+    def discuss(subject):
+        hub.import_messages([{"session": subject, "text": f"Compare {subject} vendors for ana@corp.io"}])
+        clock.advance(minutes=6)
+        hub._engine.recaps.work(hub._engine.unprepared_call(hub.caller))
+        return hub.episodes()[0]
+
+    endpoint.say(json.dumps({"recaps": [{"title": "Queue vendors", "text": "Three were compared."}]}))
+    rewritten = discuss("queue")
+    assert (rewritten.title, rewritten.text) == ("Queue vendors", "Summary (by a language model): Three were compared.")
+    assert "ana@" not in str(endpoint.requests)
+    endpoint.say("I cannot.")
+    assert discuss("cache").text == "Aim (user): Compare cache vendors for [email]"
+    assert "built-in one stays" in str(hub.health())

@@ -14,6 +14,7 @@ from memtether.cli import (
     conflicts,
     connect,
     doctor,
+    episodes,
     home,
     memories,
     project,
@@ -59,6 +60,7 @@ _add("Memories", context=memories.context, history=memories.history, correct=mem
 _add("Memories", retire=memories.retire, revive=memories.revive, pin=memories.pin, feedback=memories.feedback)
 _add("Memories", forgotten=memories.forgotten, erase=memories.erase, conflicts=conflicts.app)
 _add("Memories", standing=standing.app)
+_add("Conversations", handoff=episodes.handoff, episodes=episodes.episodes)
 _add("Inbox", suggestions=suggestions.app, approve=suggestions.approve, dismiss=suggestions.dismiss)
 _add("Inbox", rejudge=suggestions.rejudge)
 _add("Import and export", import_=transfer.import_, imports=transfer.imports, export=transfer.export)

@@ -291,7 +291,10 @@ def erase(
         list[int] | None, typer.Option("--message", help="Erase this message. Repeat it for several.")
     ] = None,
     forgotten: Annotated[bool, typer.Option("--forgotten", help="Erase what `memtether forgotten` lists.")] = False,
-    conversation: Annotated[str | None, typer.Option(help="Erase this conversation.")] = None,
+    episode: Annotated[
+        int | None, typer.Option(help="Erase this conversation, by the id that `episodes` shows.")
+    ] = None,
+    conversation: Annotated[str | None, typer.Option(help="Erase this conversation, by its name.")] = None,
     namespace: Annotated[
         str | None, typer.Option(help="Erase this namespace; with --conversation or --forgotten, look in it.")
     ] = None,
@@ -299,8 +302,11 @@ def erase(
     as_json: AsJson = False,
 ) -> None:
     """Destroy memories or messages with all their traces. This cannot be undone."""
-    if sum(map(bool, (ids, messages, conversation or forgotten or namespace))) != 1 or (conversation and forgotten):
-        raise InvalidInput("Give memory ids, or else one of --message, --forgotten, --conversation and --namespace.")
+    ways = ids, messages, episode, conversation or forgotten or namespace
+    if sum(map(bool, ways)) != 1 or (conversation and forgotten):
+        raise InvalidInput(
+            "Give memory ids, or else one of --message, --episode, --forgotten, --conversation and --namespace."
+        )
     with open_hub("off") as hub:
         if ids:
             if sys.stdin.isatty() and not yes:  # a script that names each id has been explicit enough
@@ -310,6 +316,9 @@ def erase(
             if sys.stdin.isatty():
                 confirm(f"Erase for good the messages {', '.join(map(str, messages))}?", yes)
             erased = hub.erase_messages(messages)
+        elif episode:
+            confirm(f"Erase the conversation {hub.episode(episode).episode.title!r} for good?", yes)
+            erased = hub.erase_episode(episode)
         elif forgotten:
             confirm("Erase for good all that `memtether forgotten` lists?", yes)
             erased = hub.erase_forgotten(namespace)
@@ -322,6 +331,7 @@ def erase(
     if as_json:
         print_json(erased)
         return
-    say(f"Erased. Memories: {erased.memories}. Messages: {erased.messages}.")
+    replies = f" Replies: {erased.replies}." if erased.replies else ""
+    say(f"Erased. Memories: {erased.memories}. Messages: {erased.messages}.{replies}")
     for place in erased.still_held_by:
         say(f"May still hold the text: {place}", "yellow")

@@ -4,6 +4,13 @@ from datetime import datetime
 
 from memtether.clock import to_micros
 from memtether.dates.grammar import mentions, midnight, normalised
+from memtether.text import words
+
+
+def words_of_dates(text: str, now: datetime) -> set[str]:
+    """The words of a request that say when, and so are no part of its topic."""
+    text = normalised(text)
+    return {word for each in mentions(text, now.date()) for word in words(text[each.start : each.end])}
 
 
 def named_period(text: str, now: datetime) -> tuple[int, int] | None:

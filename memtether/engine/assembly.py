@@ -12,8 +12,10 @@ from memtether.engine.call import Call
 from memtether.engine.caller import HOUSEKEEPER, Caller
 from memtether.engine.comparison import Comparison
 from memtether.engine.conflicts import Conflicts
+from memtether.engine.continuations import Continuations
 from memtether.engine.conversations import Conversations
 from memtether.engine.digests import Digests
+from memtether.engine.episodes import Episodes
 from memtether.engine.eraser import Eraser
 from memtether.engine.housekeeper import Housekeeper
 from memtether.engine.importer import Importer
@@ -26,6 +28,7 @@ from memtether.engine.masking import Masking
 from memtether.engine.memories import Memories
 from memtether.engine.problems import Problems
 from memtether.engine.projections import Projections
+from memtether.engine.recaps import Recaps
 from memtether.engine.retrieval import Retrieval
 from memtether.engine.reviews import Reviews
 from memtether.engine.spooled_prompts import SpooledPrompts
@@ -69,12 +72,15 @@ class Engine:
         conflicts = self.conflicts = Conflicts(db, ledger, digests, housekeeper)
         inbox = self.inbox = Inbox(db, ledger, digests, judgement, comparison, worker)
         retrieval = self.retrieval = Retrieval(db, index, judgement, problems)
-        blocks = self.blocks = Blocks(db, judgement, retrieval)
+        recaps = self.recaps = Recaps(db, judgement, problems)
+        continuations = Continuations(db, index, recaps)
+        self.episodes = Episodes(db, ledger, journal, retrieval, recaps, continuations)
+        blocks = self.blocks = Blocks(db, judgement, retrieval, continuations)
         live = self.live_messages = LiveMessages(db, ledger, digests, journal, inbox, conflicts, retrieval, projections)
         self.spooled_prompts = SpooledPrompts(home, db, ledger, digests, live)
         self.conversations = Conversations(db, ledger, digests, judgement, housekeeper, inbox, live, retrieval, blocks)
         self.eraser = Eraser(db, ledger, journal, projections, housekeeper, home / CACHE)
-        self.importer = Importer(db, ledger, digests, judgement, comparison, inbox)
+        self.importer = Importer(db, ledger, digests, judgement, comparison, inbox, recaps)
         self.transfer = Transfer(home, db, journal, problems, housekeeper, self.importer)
         self.tokens = Tokens(db, ledger)
         self.administration = Administration(home, config, db, ledger, judgement, journal, problems)
@@ -151,7 +157,10 @@ class Engine:
             if self.inbox.capture_pending(call):
                 return True
         with self.problems.surviving("indexing"):
-            return bool(self.housekeeper.embed_missing(seconds=1))
+            if self.housekeeper.embed_missing(seconds=1):
+                return True
+        with self.problems.surviving("writing recaps"):
+            return self.recaps.work(self.unprepared_call(HOUSEKEEPER))
         return False
 
     def _project_unless_worker(self) -> None:

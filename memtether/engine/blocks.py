@@ -1,33 +1,37 @@
 """Building the block that a model is given. Nothing here writes."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from memtether.clock import DAY
+from memtether import reasons
+from memtether.clock import DAY, FOREVER
 from memtether.engine.briefings import briefing
 from memtether.engine.call import Call, Namespaces
+from memtether.engine.continuations import Continuation, Continuations, Ongoing
 from memtether.engine.journal import Trace
 from memtether.engine.judgement import Judgement
 from memtether.engine.retrieval import CANDIDATES, Found, Retrieval, candidate_of, hits_of
 from memtether.engine.twins import repeats, without_twins
+from memtether.episodes import quoting
 from memtether.home.projects import PROJECT_PREFIX
 from memtether.models import Context, Standing
 from memtether.recall import block
 from memtether.recall.matching import Match
-from memtether.recall.query import Query, asks_to_carry_on
+from memtether.recall.query import Query
 from memtether.recall.ranking import Signals, rank
 from memtether.recall.selection import Selection, select, standing_budget, token_budget
-from memtether.store import Connection, Database, conflicts, memories, messages
-from memtether.store.records import ConflictRecord, MemoryRecord
-from memtether.text import count_tokens, shorten
+from memtether.store import Connection, Database, conflicts, memories
+from memtether.store.records import ConflictRecord, GivenEpisode, MemoryRecord
+from memtether.text import count_tokens
 
 _STANDING = 200  # far more than any budget holds
 _ASKED_AGAIN_AFTER = 7 * DAY
 _SAID_TOGETHER = 4  # memories that one hit can bring along, itself included
 _COMPANY_FROM = 0.2  # the relevance from which they are looked up, so that a lower gate can be replayed
-_LAST_MESSAGES, _MESSAGE_CHARS = 3, 300
+_NOTES = 5
+_EPISODE_SHARE = 0.5  # of the budget, that topical memories leave to episodes; only one that is asked for gets more
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +43,7 @@ class Position:
     message: int | None = None  # the turn's own message, whose memories would be no news
     asking: str | None = None  # the conflict that an earlier try at this same turn asked about
     max_tokens: int | None = None
+    ongoing: Ongoing = field(default_factory=Ongoing)
 
 
 class Question(NamedTuple):
@@ -59,7 +64,8 @@ class _Pool:
     said_in: dict[str, int]  # each one's message
     own: set[str]  # stated by the turn's own message
     question: Question | None
-    last_messages: list[str]
+    carried: list[Continuation]
+    episode_tokens: int  # the most that those may take
 
 
 @dataclass(frozen=True)
@@ -67,6 +73,7 @@ class Blocks:
     database: Database
     judgement: Judgement
     retrieval: Retrieval
+    continuations: Continuations
 
     def opening(self, trace: Trace, text: str) -> Context:
         return self.build(trace, self.retrieval.query(trace, text), Position())[0]
@@ -75,21 +82,28 @@ class Blocks:
         """The block, and the conflict that it asks about, if any."""
         call, pool = trace.call, self._pool(trace, query, position)
         lines = {id: _line(call, pool, row, matched) for id, (row, matched) in pool.found.items()}
+        budget = token_budget(call.settings, position.max_tokens)
+        reserved = sum(count_tokens(item) for _, item in _quoted(trace, pool, position, int(budget * _EPISODE_SHARE)))
         ranked, selection = without_twins(
             rank([_candidate(call, pool, position, id, line) for id, line in lines.items()], call.settings.recall),
             {id: row for id, (row, _) in pool.found.items()},
-            partial(select, settings=call.settings, max_tokens=position.max_tokens),
+            partial(select, settings=call.settings, max_tokens=position.max_tokens, reserved=reserved),
             self.judgement.judge(),
             call.masking.masked,
         )
         chosen = _in_block_order(pool, selection)
         notice = [block.left_out_line(selection.left_out)] if selection.left_out and selection.standing else []
-        budget = token_budget(call.settings, position.max_tokens)
-        text = block.render([*(lines[id] for id in chosen), *pool.last_messages, *notice], budget)
-        trace.block, trace.reason, trace.max_tokens = text, selection.reason, position.max_tokens
+        notes = [*(lines[id] for id in chosen), *notice]
+        quoted = _quoted(trace, pool, position, budget - block.FRAME_TOKENS - sum(map(count_tokens, notes)))
+        text = block.render([*notes, *(item for _, item in quoted)], budget)
+        reason = f"{reasons.say('carried_on', count=len(quoted))} {selection.reason}" if quoted else selection.reason
+        trace.block, trace.reason, trace.max_tokens = text, reason, position.max_tokens
+        trace.episodes = [GivenEpisode(each.episode.id, each.score, each.episode.removals) for each, _ in quoted]
         trace.standing = [id for id in chosen if id in pool.standing]
         trace.candidates = tuple(each.candidate for each in ranked)
-        context = Context(text, hits_of(trace, pool.found, selection.chosen), count_tokens(text), selection.reason)
+        hits = hits_of(trace, pool.found, selection.chosen)
+        drawn_on = [call.episode(each.episode) for each, _ in quoted]
+        context = Context(text, hits, count_tokens(text), reason, drawn_on)
         return context, pool.question.conflict if pool.question and pool.question.memory in chosen else None
 
     def standing(self, call: Call, namespace: Namespaces) -> Standing:
@@ -119,7 +133,13 @@ class Blocks:
 
     def _pool(self, trace: Trace, query: Query, position: Position) -> _Pool:
         found = self.retrieval.find(trace, query, CANDIDATES) if query.text else {}
+        intent, carried = self.continuations.called_for(trace.call, trace.scope, query, position.ongoing)
+        trace.finished("search")
+        share = 1 if intent.looks_back >= 0.5 else _EPISODE_SHARE
+        episode_tokens = int(share * token_budget(trace.call.settings, position.max_tokens))
         with self.database.read() as db:
+            if query.text and intent.wants_latest >= 0.5 and not query.period:
+                _add_progress(db, trace, found, carried)
             said_in = _add_company(db, trace, found)
             standing = memories.standing(db, trace.scope, query.now, _STANDING) if position.first else []
             briefed = briefing(db, trace.scope, query.now) if position.first else []
@@ -127,8 +147,7 @@ class Blocks:
                 found.setdefault(row.id, (row, Match()))
             question = _open_question(db, trace.call, found, position)
             own = {row.id for row in memories.from_message(db, position.message)} if position.message else set()
-            last_messages = _last_messages(db, trace, query, found)
-            return _Pool(found, _places(standing), _places(briefed), said_in, own, question, last_messages)
+            return _Pool(found, _places(standing), _places(briefed), said_in, own, question, carried, episode_tokens)
 
 
 def _places(rows: Sequence[MemoryRecord]) -> dict[str, int]:
@@ -208,12 +227,16 @@ def _is_due(conflict: ConflictRecord, now: int) -> bool:
     return not conflict.doubtful and now - conflict.asked_at >= _ASKED_AGAIN_AFTER
 
 
-def _last_messages(db: Connection, trace: Trace, query: Query, found: Found) -> list[str]:
-    """Lines for someone who asks where things were left, when no progress or decision is on record."""
-    if not asks_to_carry_on(query.text) or any(row.type in ("progress", "decision") for row, _ in found.values()):
-        return []
-    call = trace.call
-    latest = messages.latest(db, call.message_scope(trace.scope.namespaces), _LAST_MESSAGES * 3)
-    said = [row for row in latest if not asks_to_carry_on(row.text)][:_LAST_MESSAGES]
-    texts = [(call.time(row.time), shorten(call.masking.masked(row.text), _MESSAGE_CHARS)) for row in reversed(said)]
-    return [block.line("message", time, text) for time, text in texts]
+def _add_progress(db: Connection, trace: Trace, found: Found, carried: Sequence[Continuation]) -> None:
+    """A client with only our tools has no episodes, and what it noted since the last one is where things stand."""
+    since = carried[0].episode.ended if carried else -FOREVER
+    noted = [row for row in memories.latest_work(db, trace.scope, trace.call.now, _NOTES) if row.stated_at >= since]
+    for place, row in enumerate(noted):
+        found[row.id] = row, Match(semantic=_NOTES - place, vector_rank=place + 1, relevance=1)
+
+
+def _quoted(trace: Trace, pool: _Pool, position: Position, room: int) -> list[tuple[Continuation, str]]:
+    """Each episode that has something new to say within the room, with its item for the block."""
+    briefs = [each.brief(trace.call) for each in pool.carried]
+    items = quoting.block_items(briefs, min(room, pool.episode_tokens), position.ongoing.blocks)
+    return [(each, item) for each, item in zip(pool.carried, items, strict=True) if item]

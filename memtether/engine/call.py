@@ -11,10 +11,10 @@ from memtether.engine import checks, standing
 from memtether.engine.caller import Caller
 from memtether.engine.masking import Masking
 from memtether.errors import Forbidden, InvalidInput, NotFound, StaleVersion, Unavailable
-from memtether.models import UNBELIEVED, Memory, MemoryType, Message
+from memtether.models import UNBELIEVED, Episode, Memory, MemoryType, Message
 from memtether.privacy import SEALED_MARK
 from memtether.settings import Settings, duration_micros
-from memtether.store import Connection, memories
+from memtether.store import Connection, episodes, memories
 from memtether.store.records import EpisodeRecord, MemoryRecord, MessageRecord
 from memtether.store.scope import Reader, Scope
 
@@ -150,6 +150,12 @@ class Call:
             raise Forbidden("A private client cannot change shared memories. Store a new statement instead.")
         return row
 
+    def readable_episode(self, db: Connection, id: int) -> EpisodeRecord:
+        row = episodes.get(db, checks.row_id(id, "An episode's id"))
+        if row is None or not self.may_read(row):
+            raise NotFound(f"There is no episode {id}. List the episodes to find its id.")
+        return row
+
     def unless_users_word(self, row: MemoryRecord) -> MemoryRecord:
         """The row, unless a model would overrule the user by changing it."""
         if row.pinned or not row.by_model:
@@ -209,3 +215,18 @@ class Call:
         speaker = row.speaker and self.shown(row.speaker)  # some chats name people by their address
         text, time = self.shown(row.text), self.time(row.time)
         return Message(row.id, row.ref, row.namespace, row.source, row.conversation, speaker, text, time)
+
+    def episode(self, row: EpisodeRecord) -> Episode:
+        return Episode(
+            id=row.id,
+            namespace=row.namespace,
+            conversation=row.conversation,
+            source=row.source,
+            owner=row.owner,
+            private=row.private,
+            title=row.edited_title or row.title,
+            text=row.edited_text or row.text,
+            edited=bool(row.edited_title or row.edited_text),
+            started=self.time(row.started),
+            ended=self.time(row.ended),
+        )

@@ -8,6 +8,7 @@ from memtether.clock import DAY, SECOND
 from memtether.engine import checks, revisions
 from memtether.engine.blocks import Blocks, Position
 from memtether.engine.call import Call
+from memtether.engine.continuations import Ongoing
 from memtether.engine.digests import Digests
 from memtether.engine.housekeeper import Housekeeper
 from memtether.engine.inbox import Inbox, Incoming
@@ -22,8 +23,9 @@ from memtether.privacy.abridging import abridged
 from memtether.privacy.authorship import approved_plan
 from memtether.recall.query import Query, follows_up, read_after
 from memtether.recall.usage import drew_on
-from memtether.store import Busy, Connection, Database, conflicts, memories, messages, turns
+from memtether.store import Busy, Connection, Database, conflicts, episodes, memories, messages, turns
 from memtether.store.records import TurnRecord
+from memtether.store.scope import Scope
 
 _RETRIED_WITHIN = 60 * SECOND
 _TURNS_LOOKED_BACK = 3
@@ -86,6 +88,7 @@ class Conversations:
                 self.live_messages.keep_plan(call, incoming, plan)
             queued = self.live_messages.receive(call, incoming, place.earlier[-1].asked if place.earlier else None)
         position = _position(turn, place, queued)
+        position = replace(position, ongoing=self._ongoing(call, scope, incoming, place, position.message))
         self.housekeeper.prepare(vectors=True)  # only now that the message is safe may the model be waited for
         trace = Trace(call, "turn", scope, conversation=incoming.conversation)
         self.inbox.drain(call, scope.namespaces, but=position.message)
@@ -193,6 +196,22 @@ class Conversations:
         # Chats that open alike share a name, so each turn is a thread of its own.
         return replace(incoming, thread=place.key, follows=follows, shares_name=not turn.conversation)
 
+    def _ongoing(self, call: Call, scope: Scope, incoming: Incoming, place: _Place, message: int | None) -> Ongoing:
+        """The episodes that are this very conversation, and how far along it is, even after a compaction."""
+        name, client = incoming.conversation, call.caller.name
+        before = [row.message for row in place.earlier if row.message and row.message != message]
+        with self.database.read() as db:
+            own = set(episodes.of_messages(db, [message] if message else before[-1:]).values())
+            if name and not incoming.shares_name:  # its transcript may have been imported too
+                names = name, name.removeprefix(f"{client}:")
+                own.update(episodes.named(db, scope.namespaces, names, [client, "import"]))
+            said = sum(episodes.message_count(db, id) for id in own) - bool(message)
+        if incoming.shares_name and not place.earlier and said > 0:
+            return Ongoing()  # the message is that of an earlier chat, which opened alike
+        # A session's start is a turn with no message.
+        count = max(said, len(before), len(place.earlier) - 1)
+        return Ongoing(own, count, [row.block for row in place.earlier])
+
     def _query(self, trace: Trace, text: str, place: _Place) -> Query:
         query = self.retrieval.query(trace, text)
         if not (place.earlier and follows_up(query.text)):
@@ -250,12 +269,13 @@ def _position(turn: Turn, place: _Place, queued: int | None) -> Position:
 
 
 def _commit(writer: Writer, turn: Turn, trace: Trace, record: TurnRecord, context: Context) -> Context:
-    """Store what a turn is given. That is nothing if its caller gave up, or if a memory in it has just gone."""
+    """Store what a turn is given. That is nothing if its caller gave up, or if some of it has just been erased."""
     db, is_wanted = writer.db, turn.still_wanted()
     rows = [memories.get(db, hit.memory.id) for hit in context.hits]
-    if not is_wanted or not all(row and row.forgotten_at is None for row in rows):
+    is_whole = all(row and row.forgotten_at is None for row in rows) and episodes.are_whole(db, trace.episodes)
+    if not is_wanted or not is_whole:
         context, record = Context("", [], 0, reasons.say("went_on_without")), record._replace(asked=None)
-        trace.hits, trace.standing, trace.block, trace.reason = [], [], "", context.reason
+        trace.hits, trace.standing, trace.episodes, trace.block, trace.reason = [], [], [], "", context.reason
     record = record._replace(block=context.text, tokens=context.tokens, recall=trace.id)
     (same,) = turns.along(db, [record.key])
     if same and _is_retry(same, record, by_history=turn.history is not None):

@@ -26,8 +26,10 @@ class EchoCutter:
         self._statements: dict[int, list[str]] = defaultdict(list)  # each by episode
         self._messages: dict[int, list[str]] = defaultdict(list)
         self._replies: dict[int, list[str]] = defaultdict(list)
+        self._stating: set[int] = set()  # their recaps may list the memories
         if not episodes.any_exists(db):  # nor then, in a backup of an earlier format, their index
             return
+        self._stating.update(episodes.of_messages(db, erasure.source_messages(db, ids)).values())
         for wording in erasure.wordings(db, ids):
             text = masked(wording.text)
             for episode in self._places_of(memories.require(db, wording.id), text):
@@ -42,13 +44,14 @@ class EchoCutter:
         for episode in episodes.by_ids(self._db, {*self._statements, *self._messages, *self._replies}).values():
             echoes = Echoes(self._statements[episode.id], self._messages[episode.id])
             changes = self._cut_edit(episode, echoes), self._cut_replies(episode.id, echoes)
-            if any(changes) or any(map(echoes.are_in, episode.text.split("\n"))):
+            if any(changes) or episode.id in self._stating or any(map(echoes.are_in, episode.text.split("\n"))):
                 episodes.note_removal(self._db, [episode.id])
 
     def _places_of(self, memory: MemoryRecord, text: str) -> set[int]:
         """The episodes that stated a memory or were given it, and its owner's that may hold its words."""
         db, words = self._db, sorted(content_words(text), key=len)[-_WORDS_LOOKED_UP:]
-        found = set(episodes.given_memory(db, memory.id))
+        stating = episodes.of_messages(db, erasure.source_messages(db, [memory.id])).values()
+        found = {*stating, *episodes.given_memory(db, memory.id)}
         if len(words) < _WORDS_LOOKED_UP:
             return found
         possible = set.intersection(*(set(db.keys_with("episodes", search_text(word))) for word in words))

@@ -13,12 +13,13 @@ from memtether.engine.journal import Journal
 from memtether.engine.ledger import Ledger, Writer
 from memtether.engine.projections import Projections
 from memtether.engine.traces import Text, Traces, clean_own_backups
-from memtether.errors import InvalidInput, NotFound, StorageError
+from memtether.errors import Forbidden, InvalidInput, NotFound, StorageError
 from memtether.models import UNBELIEVED, Erasure, Forgotten, Repeat
 from memtether.store import (
     Connection,
     Database,
     backend,
+    episodes,
     erasure,
     erasure_log,
     files,
@@ -36,6 +37,7 @@ from memtether.text import shorten
 _SCORERS = ("embedding-*.npz", "keywords-*.npz")
 _MOST_IDS = 1_000_000
 _REPEATS_NAMED = 20
+_USERS_TO_ERASE = "A conversation is the user's own. Ask them to erase it in the dashboard or the CLI."
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,32 @@ class Eraser:
             texts = self._destroy(traces, ids, said)
         left = [_memory_named(row, "came from") for row in stated if row and call.may_see(row)]
         return Erasure(len(ids), len(said), _places(left) + self._clear_files(call, texts), left)
+
+    def erase_replies(self, call: Call, asked: int | Sequence[int]) -> Erasure:
+        call.caller.require_user(_USERS_TO_ERASE)
+        told = _message_ids(asked)
+        with self._erasing(call) as (writer, traces):
+            rows = replies.by_ids(writer.db, told)
+            own = episodes.by_ids(writer.db, {row.episode for row in rows})
+            found = {row.id for row in rows if call.may_erase(own[row.episode])}
+            if missing := [id for id in told if id not in found]:
+                raise NotFound(f"There is no reply {missing[0]}. An episode's turns have their ids.")
+            self._destroy(traces, [], [], told)
+        return Erasure(0, 0, self._clear_files(call, []), replies=len(told))
+
+    def erase_episode(self, call: Call, id: int) -> Erasure:
+        call.caller.require_user(_USERS_TO_ERASE)
+        with self._erasing(call) as (writer, traces):
+            db, episode = writer.db, call.readable_episode(writer.db, id)
+            if not call.may_erase(episode):
+                raise Forbidden("A private client cannot erase a shared conversation.")
+            forgotten = forgetting.forgotten_messages(db, episode.namespace) if episode.conversation else []
+            said = episodes.message_ids(db, episode.id) + [row.id for row in forgotten if row.thread == episode.thread]
+            only_here = map(writer.get, erasure.stated_only_in(db, said))
+            ids = [row.id for row in only_here if row.forgotten_at or call.may_change(row)]
+            told = [row.id for row in replies.in_episode(db, episode.id)]
+            texts = self._destroy(traces, ids, said, told)
+        return Erasure(len(ids), len(said), self._clear_files(call, texts), replies=len(told))
 
     def forgotten(self, call: Call, namespace: str | None) -> Forgotten:
         name = namespace and call.namespace(namespace)
@@ -124,7 +152,7 @@ class Eraser:
                 raise NotFound(f"There is nothing in the {place}. Check its name.")
             said = list({*said, *erasure.source_messages(writer.db, ids)})
             texts = self._destroy(traces, ids, said, told, [traces.place_mark(namespace, conversation)])
-        return Erasure(len(ids), len(said), self._clear_files(call, texts))
+        return Erasure(len(ids), len(said), self._clear_files(call, texts), replies=len(told))
 
     @contextlib.contextmanager
     def _erasing(self, call: Call) -> Iterator[tuple[Writer, Traces]]:

@@ -41,8 +41,7 @@ def file_message(db: Connection, episode: int, message: int, time: int, reply: i
 def file_earlier(db: Connection, unfiled: list[MessageRecord]) -> None:
     """File messages that were stored before there were episodes. They come latest first, and none is the end."""
     for row in unfiled:
-        thread = Thread(row.namespace, row.source, row.owner, row.conversation, row.private)
-        file_message(db, episode_for(db, thread, row.time), row.id, row.time)
+        file_message(db, episode_for(db, row.thread, row.time), row.id, row.time)
     episodes.note_unfiled_below(db, unfiled[-1].id if unfiled else None)
 
 

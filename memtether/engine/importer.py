@@ -19,6 +19,7 @@ from memtether.engine.drafts import Draft, Listing
 from memtether.engine.inbox import Inbox, Incoming
 from memtether.engine.judgement import Judgement
 from memtether.engine.ledger import Ledger, Writer
+from memtether.engine.recaps import Recaps
 from memtether.engine.settlement import Settled
 from memtether.errors import InvalidInput
 from memtether.formats.discretion import without_answers_to_secrets, without_forgotten
@@ -88,6 +89,7 @@ class Importer:
     judgement: Judgement
     comparison: Comparison
     inbox: Inbox
+    recaps: Recaps
 
     def run(
         self, call: Call, records: Iterable[ImportRecord], namespace: str | None, source: str, label: str
@@ -103,6 +105,7 @@ class Importer:
                     self._store_ready_made(run, batch.ready_made)
         while left := self._left_queued(run.entry.id):
             self._capture(run, left)
+        self.recaps.catch_up(call, [run.entry.namespace, *run.summary.projects], None)
         with self.ledger.transaction(call.caller) as writer:
             registry.close_import(writer.db, run.entry.id, writer.now)
             meta.put(writer.db, "tidied_at", None)  # imported progress may already be past its TTL

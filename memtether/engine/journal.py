@@ -9,8 +9,8 @@ from memtether import reasons
 from memtether.engine.call import Call
 from memtether.models import Answer
 from memtether.recall.ranking import Signals
-from memtether.store import Busy, Connection, Database, logs
-from memtether.store.records import RecallRecord, Returned
+from memtether.store import Busy, Connection, Database, episodes, logs
+from memtether.store.records import GivenEpisode, RecallRecord, Returned
 from memtether.store.scope import Scope
 from memtether.text import count_tokens
 
@@ -31,6 +31,7 @@ class Trace:
     candidates: tuple[Signals, ...] = ()
     hits: list[Returned] = field(default_factory=list)
     messages: list[Returned] = field(default_factory=list)
+    episodes: list[GivenEpisode] = field(default_factory=list)
     standing: list[str] = field(default_factory=list)
     block: str = ""
     max_tokens: int | None = None
@@ -54,7 +55,10 @@ class Trace:
         self.block = answer.text
 
     def write(self, db: Connection) -> None:
-        returned = len(self.hits) + len(self.messages)
+        if not episodes.are_whole(db, self.episodes):  # the log would bring back what has just been erased
+            return
+        episodes.note_given(db, self.id, self.episodes)
+        returned = len(self.hits) + len(self.messages) + len(self.episodes)
         plain_reason = reasons.say("best_returned", count=returned) if returned else reasons.say("nothing_matched")
         entry = RecallRecord(
             id=self.id,

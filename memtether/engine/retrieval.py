@@ -26,11 +26,11 @@ from memtether.recall.background import background_of
 from memtether.recall.channels import Mask, top
 from memtether.recall.conversations import rank_messages
 from memtether.recall.matching import Match, match
-from memtether.recall.query import Query, asks_to_carry_on, clipped, in_first_person, phrases_of
+from memtether.recall.query import Query, clipped, in_first_person, phrases_of
 from memtether.recall.ranking import HeldBack, Ranked, Signals, rank
 from memtether.recall.retrospects import retrospect_of
 from memtether.recall.summary import extract_summary
-from memtether.store import Connection, Database, documents, memories, messages
+from memtether.store import Database, documents, memories, messages
 from memtether.store.documents import Corpus
 from memtether.store.records import MemoryRecord, MessageRecord, Returned
 from memtether.text import count_tokens, shorten
@@ -39,7 +39,6 @@ CANDIDATES = 30
 _DEEP_CANDIDATES = 30
 _DEEP_WEIGHT = 0.5
 _SPARE = 10  # candidates beyond those asked for, which exact cosines or the Q-value may lift
-_LATEST_WORK = 5
 _STATEMENTS = 60
 _LOGGED_CHARS = 1500  # of each message that a search returns
 _QUESTION_CHARS = 300  # a date in a longer text is part of its story, not a period to search
@@ -132,7 +131,7 @@ class Retrieval:
                 matches = match(scan, allowed & np.isin(scan.key, list(held)), query, settings, count, exact)
                 versions = memories.versions_by_key(db, (held[key] for key in matches))
                 found = [(versions[held[key]], matched) for key, matched in matches.items()]
-            elif not (found := _latest_work(db, trace, query)):
+            else:
                 wanted = np.logical_or.reduce([scan.state == documents.STATES[status] for status in statuses])
                 matches = match(scan, allowed & wanted & (scan.time <= query.now), query, settings, count, exact)
                 rows = {key: row for key, row in memories.by_keys(db, matches).items() if row.status in statuses}
@@ -146,9 +145,6 @@ class Retrieval:
         statements = self._closest_statements(trace, query)
         ranked = rank_messages(scan, allowed, query, trace.call.settings.recall, count, statements)
         with self.database.read() as db:
-            if asks_to_carry_on(query.text):
-                latest = messages.latest(db, trace.scope, count)
-                ranked = {row.id: {"recency": 1 / place} for place, row in enumerate(latest, 1)}
             rows = messages.by_ids(db, ranked)
         trace.finished("search")
         return [(rows[id], parts) for id, parts in ranked.items() if id in rows and trace.call.may_read(rows[id])]
@@ -221,12 +217,6 @@ def hits_of(trace: Trace, found: Found, chosen: Sequence[Ranked]) -> list[Hit]:
 
 def _as_asked(call: Call, text: str) -> str:
     return clipped(call.masking.masked(checks.text(text, "The query"))).strip()
-
-
-def _latest_work(db: Connection, trace: Trace, query: Query) -> list[tuple[MemoryRecord, Match]]:
-    """For someone who asks where things were left."""
-    latest = memories.latest_work(db, trace.scope, query.now, _LATEST_WORK) if asks_to_carry_on(query.text) else []
-    return [(row, Match(semantic=_LATEST_WORK - n, vector_rank=n + 1, relevance=1)) for n, row in enumerate(latest)]
 
 
 def _probe(call: Call, query: Query) -> Vectors | None:

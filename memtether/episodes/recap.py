@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from memtether.capture import prose
 from memtether.episodes.replies import sentences
+from memtether.episodes.requests import read_intent
 from memtether.episodes.turns import Remark
 from memtether.recall.query import has_topic
 from memtether.text import HAN, content_words
@@ -16,6 +17,8 @@ _MESSAGE_CHARS = 1_500
 _TITLE_WIDTH, _LINE_WIDTH, _ITEM_WIDTH, _LEAD_WIDTH = 80, 220, 120, 60  # a Chinese character is two wide
 _SETTLED, _LATER = 3, 3
 _TELLING_WORDS = 3
+_SLIGHT_MESSAGES, _SLIGHT_REPLY_WORDS = 3, 10
+_MODEL_LINES = 8
 
 _LABELS = {
     "aim": ("Aim", "目标"),
@@ -25,6 +28,8 @@ _LABELS = {
     "asked": ("Last asked", "最后的请求"),
     "stopped": ("Stopped at", "停在"),
     "next": ("Next", "下一步"),
+    "summary": ("Summary", "摘要"),
+    "model": ("by a language model", "由语言模型撰写"),
     "user": ("user", "用户"),
     "assistant": ("assistant", "助手"),
     "memory": ("remembered", "已记住"),
@@ -74,6 +79,7 @@ _NEXT = re.compile(
     r"|下一步|接下[来來]|后续|後續|[还還](?:需要|剩|差)|待[办辦]|要不要|需要我|要我",
     re.IGNORECASE,
 )
+_QUESTION = re.compile(r"[?？]\s*$|^\W*(?:what|where|which|remind)\b|哪|什么|什麼|怎么|啥|来着", re.IGNORECASE)
 _PLAN = re.compile(r"\b(?:tomorrow|next time|next steps? (?:is|are)|still to do)\b|明天|下次|下一步是", re.IGNORECASE)
 
 
@@ -85,9 +91,9 @@ class Recap:
 
 def write_recap(turns: Sequence[Remark], memories: Sequence[str] = ()) -> Recap:
     """`turns` and `memories` come oldest first. The memories are the active ones that were learned in these turns."""
-    read = _sample(turns)
+    read = sampled(turns)
     asked = [said for turn in read if turn.role == "user" and (said := _typed(turn.text))]
-    telling = list(dict.fromkeys(said for said in asked if _is_telling(said)))
+    telling = list(dict.fromkeys([*filter(_names_a_subject, asked[:1]), *filter(_is_telling, asked)]))
     replies = [turn.text for turn in read if turn.role == "assistant"]
     plan = _heading(read[0].text) if read and read[0].role == "assistant" else ""
     opening = ("assistant", plan) if plan else _opening(telling, asked, replies)
@@ -110,12 +116,37 @@ def write_recap(turns: Sequence[Remark], memories: Sequence[str] = ()) -> Recap:
     return Recap(_title(opening[1]), "\n".join(lines))
 
 
+def by_language_model(title: str, text: str) -> Recap:
+    chinese = _is_chinese([text])
+    lines = [_cut(" ".join(line.split()), 2 * _LINE_WIDTH) for line in text.splitlines() if line.strip()][:_MODEL_LINES]
+    label = f"{_LABELS['summary'][chinese]} ({_LABELS['model'][chinese]}): "
+    return Recap(_cut(" ".join(title.split()), _TITLE_WIDTH), label + "\n".join(lines))
+
+
+def is_slight(turns: Sequence[Remark]) -> bool:
+    """Whether a conversation is no work to carry on: a greeting, or only a question about another one."""
+    asked = [turn.text[:_MESSAGE_CHARS] for turn in turns if turn.role == "user"]
+    if not asked or len(asked) > _SLIGHT_MESSAGES:
+        return False
+    own = [text for text in asked if has_topic(text)]
+    recalling = [text for text in own if _asks_what_was_said(text)]
+    if recalling:
+        return recalling == own
+    replied = sum(_subject_words(turn.text) for turn in turns if turn.role == "assistant")
+    return not any(map(_names_a_subject, own)) and replied < _SLIGHT_REPLY_WORDS
+
+
+def _asks_what_was_said(message: str) -> bool:
+    """Unlike "continue", which sets an agent to work."""
+    return bool(_QUESTION.search(message)) and read_intent(message, first_turn=False).looks_back >= 0.5
+
+
 def unlabelled(recap: str) -> str:
     """A recap's text without the words that open each line."""
     return _LABEL.sub("", recap)
 
 
-def _sample(turns: Sequence[Remark]) -> list[Remark]:
+def sampled(turns: Sequence[Remark]) -> list[Remark]:
     """Both ends, and exchanges at a stride that changes seldom, so that the recap does not churn."""
     end = len(turns) - _CLOSING_TURNS
     if end <= _OPENING_TURNS + _MIDDLE_TURNS:
@@ -141,7 +172,7 @@ def _typed(message: str) -> str:
         return heading
     own = [_plain(message[start:end]) for start, end in prose.sentences(prose.mask(message))]
     said = [each for each in own if _is_prose(each)]
-    start = next((at for at, each in enumerate(said) if _is_telling(each)), 0)
+    start = next((at for at, each in enumerate(said) if _names_a_subject(each)), 0)
     return " ".join(said[max(start - 1, 0) if start and _CHOICE.search(said[start - 1]) else start :])
 
 
@@ -152,6 +183,10 @@ def _is_prose(sentence: str) -> bool:
 
 def _subject_words(text: str) -> int:
     return sum(word not in _ROUTINE for word in content_words(_COURTESY.sub("", text[:300])))
+
+
+def _names_a_subject(text: str) -> bool:
+    return _subject_words(text) >= 2 and has_topic(text)
 
 
 def _is_telling(text: str) -> bool:
@@ -232,7 +267,7 @@ def _listed(texts: Iterable[str]) -> str:
 
 
 def _title(aim: str) -> str:
-    first = next((each for each in sentences(aim) if _is_telling(each)), aim)
+    first = next((each for each in sentences(aim) if _names_a_subject(each)), aim)
     title = _cut(_COURTESY.sub("", first) or first, _TITLE_WIDTH).rstrip(".。:：,， ")
     return title[:1].upper() + title[1:] if title.partition(" ")[0].isalpha() else title
 

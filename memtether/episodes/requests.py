@@ -3,7 +3,7 @@
 import functools
 import re
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -46,6 +46,16 @@ class Intent:
     def names_topic(self) -> bool:
         """Whether it has a word that requests with no topic do without, and does not plainly ask for the latest."""
         return self.wants_latest < _PLAINLY and any(weight > _FRAME_WEIGHT for weight in self.terms.values())
+
+    def with_topic_only(self) -> "Intent":
+        """Deep in a conversation, a request that names no topic is about that conversation."""
+        return replace(self, looks_back=self.looks_back if self.names_topic else 0, wants_latest=0)
+
+    def as_lookup(self) -> "Intent":
+        """Typed as a search, a text looks back however it is worded, and a common word is a topic too."""
+        is_clear = self.names_topic or self.wants_latest >= 0.5
+        terms = self.terms if is_clear else dict.fromkeys(self.terms, 1.0)
+        return replace(self, looks_back=1, general=0, terms=terms)
 
 
 def read_intent(text: str, vector: Vectors | None = None, model: str | None = None, *, first_turn: bool) -> Intent:

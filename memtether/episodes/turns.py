@@ -14,6 +14,7 @@ class Remark:
     role: Role
     text: str
     time: datetime
+    speaker: str | None = None  # in a chat of several people
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,3 +23,4 @@ class Quotation:
     text: str
     time: datetime
     place: tuple[int, int]  # which turn, and which of its passages; imported turns may all have one time
+    speaker: str | None = None

@@ -27,15 +27,6 @@ _FOLLOW_UP = re.compile(
     r"|^那|^还有|^然后|呢\W*$|它|这个|那个",
     re.IGNORECASE,
 )
-_CARRY_ON = re.compile(
-    r"where (?:did|do|had) (?:we|i) (?:leave|left|stop|get to)|where (?:we|i) left off|where (?:were we|was i)\W*$"
-    r"|what (?:were we|was i|have we been|have i been) "
-    r"(?:working on|doing|talking about|discussing)\W*(?:last time\W*)?$"
-    r"|catch me up\W*$|(?:上次|上回|之前|昨天|刚才)(?:我们|咱们)?"
-    r"(?:聊|说|做|讲|进行|讨论|干|弄)(?:到哪|到什么|了什么|的什么|了啥)"
-    r"|(?:接着|继续)(?:上次|上回|之前|昨天)的?(?:话题|工作|进度|聊|说|做|来)?[吧。！]*$",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,11 +76,6 @@ def in_first_person(text: str, speakers: Collection[str]) -> tuple[str, frozense
     pattern = re.compile(rf"(?<![A-Za-z])({names})(?![A-Za-z])(['’]s)?", re.IGNORECASE if text.islower() else 0)
     named = frozenset(present.get(match[1].lower(), "") for match in pattern.finditer(text))
     return pattern.sub(lambda match: "我" if HAN.search(text) else "my" if match[2] else "I", text), named
-
-
-def asks_to_carry_on(text: str) -> bool:
-    """Whether a message asks where things were left, which names no topic to search for."""
-    return len(text) < 200 and bool(_CARRY_ON.search(text))
 
 
 def follows_up(text: str) -> bool:

@@ -42,8 +42,11 @@ def standing_budget(settings: Settings, max_tokens: int | None = None) -> int:
     return max(int((token_budget(settings, max_tokens) - FRAME_TOKENS) * settings.recall.standing_share), 0)
 
 
-def select(ranked: Sequence[Ranked], settings: Settings, max_tokens: int | None = None) -> Selection:
-    """Standing memories and a briefing up to their shares, then those past the gate and what was said with them."""
+def select(ranked: Sequence[Ranked], settings: Settings, max_tokens: int | None = None, reserved: int = 0) -> Selection:
+    """Standing memories and a briefing up to their shares, then those past the gate and what was said with them.
+
+    The latter leave `reserved` tokens for an episode, but always have a third of the room that is left.
+    """
     budget = token_budget(settings, max_tokens) - FRAME_TOKENS
     free = [each for each in ranked if not each.candidate.held_back]
     relevant = [each for each in free if each.candidate.relevance >= settings.recall.relevance_gate]
@@ -59,7 +62,8 @@ def select(ranked: Sequence[Ranked], settings: Settings, max_tokens: int | None 
         offered = [each for each in offered if each not in wanted]
         standing = _fitting(offered, standing_budget(settings, max_tokens))
     told = standing + briefing
-    added = _fitting([each for each in wanted if each not in told], budget - _size(told))
+    left = budget - _size(told)
+    added = _fitting([each for each in wanted if each not in told], max(left - reserved, left // 3))
     topical = [each for each in wanted if each in told or each in added]
 
     said = [_about_topic(ranked, len(relevant), len(wanted), len(topical), settings.recall.relevance_gate)]

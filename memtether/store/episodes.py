@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from memtether.clock import DAY
 from memtether.store import meta
-from memtether.store.records import EpisodeRecord, MemoryRecord, MessageRecord, RecallRecord, Thread
+from memtether.store.records import EpisodeRecord, GivenEpisode, MemoryRecord, MessageRecord, RecallRecord, Thread
 from memtether.store.scope import Scope
 from memtether.store.sql import EACH, Connection, as_list, column, exists, insert, record, records, scalar, update
 
@@ -78,9 +79,28 @@ def latest(db: Connection, scope: Scope, limit: int, offset: int = 0) -> list[Ep
     return records(db, EpisodeRecord, statement, *parameters, limit, offset)
 
 
-def named(db: Connection, namespaces: Iterable[str], conversations: Iterable[str]) -> list[int]:
-    statement = f"SELECT id FROM episodes WHERE namespace IN {EACH} AND conversation IN {EACH}"
-    return column(db, statement, as_list(namespaces), as_list(conversations))
+def latest_work(db: Connection, scope: Scope, period: tuple[int, int], but: Iterable[int]) -> EpisodeRecord | None:
+    """The last episode within a period that has a recap and is not slight."""
+    where, parameters = scope.where()
+    statement = f"""SELECT * FROM episodes m WHERE {where} AND ended >= ? AND started < ? AND id NOT IN {EACH}
+        AND NOT slight AND text != '' ORDER BY ended DESC, id DESC LIMIT 1"""
+    return record(db, EpisodeRecord, statement, *parameters, *period, as_list(but))
+
+
+def named(db: Connection, namespaces: Iterable[str], conversations: Iterable[str], sources: Iterable[str]) -> list[int]:
+    statement = f"SELECT id FROM episodes WHERE namespace IN {EACH} AND conversation IN {EACH} AND source IN {EACH}"
+    return column(db, statement, as_list(namespaces), as_list(conversations), as_list(sources))
+
+
+def are_whole(db: Connection, given: Sequence[GivenEpisode]) -> bool:
+    """Whether no words have left these episodes since they were read."""
+    rows = by_ids(db, (each.id for each in given)) if given else {}
+    return all(each.id in rows and rows[each.id].removals == each.removals for each in given)
+
+
+def note_given(db: Connection, recall: str, given: Sequence[GivenEpisode]) -> None:
+    ranked = [(recall, each.id, rank, each.score) for rank, each in enumerate(given, 1)]
+    db.executemany("INSERT INTO recall_episodes VALUES (?, ?, ?, ?)", ranked)
 
 
 def of_messages(db: Connection, messages: Iterable[int | None]) -> dict[int, int]:
@@ -90,11 +110,11 @@ def of_messages(db: Connection, messages: Iterable[int | None]) -> dict[int, int
 
 
 def given_memory(db: Connection, memory: str) -> list[int]:
-    """The episodes that were given a memory, or stated it."""
+    """The episodes that were given a memory. A session's start has no message, but its later turns do."""
     statement = """SELECT DISTINCT episode FROM episode_messages WHERE message IN (
-        SELECT message FROM turn_memories JOIN turns ON id = turn WHERE memory = ?
-        UNION SELECT message FROM memory_sources WHERE memory = ?)"""
-    return column(db, statement, memory, memory)
+        SELECT message FROM turns WHERE conversation IN (
+            SELECT conversation FROM turn_memories JOIN turns ON id = turn WHERE memory = ?))"""
+    return column(db, statement, memory)
 
 
 def message_ids(db: Connection, id: int) -> list[int]:
@@ -121,7 +141,7 @@ def recalls_of(db: Connection, episode: EpisodeRecord) -> list[RecallRecord]:
     at_start = """id IN (SELECT r.id FROM recall_log r JOIN turns t ON t.recall = r.id WHERE t.message IS NULL
         AND r.at BETWEEN ? AND ? AND r.namespace = ? AND r.client = ? AND r.conversation = ?)"""
     statement = f"SELECT * FROM recall_log WHERE ({by_message} OR {at_start}) AND block != '' ORDER BY at, id"
-    period = episode.started - 86_400_000_000, episode.ended
+    period = episode.started - DAY, episode.ended
     names = episode.namespace, episode.source, episode.conversation
     return records(db, RecallRecord, statement, episode.id, *period, *names)
 

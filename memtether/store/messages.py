@@ -60,17 +60,6 @@ def is_resent(db: Connection, message: int, memory: str) -> bool:
     return exists(db, statement, message, memory, _TYPED_AGAIN_CHARS)
 
 
-def latest(db: Connection, scope: Scope, limit: int) -> list[MessageRecord]:
-    where, parameters = scope.where()
-    return records(
-        db,
-        MessageRecord,
-        f"SELECT * FROM messages m WHERE {where} ORDER BY time DESC, id DESC LIMIT ?",
-        *parameters,
-        limit,
-    )
-
-
 def last_in(db: Connection, scope: Scope, conversation: str, limit: int) -> list[MessageRecord]:
     """A conversation's last messages, latest first."""
     where, parameters = scope.where()

@@ -108,6 +108,10 @@ class MessageRecord(NamedTuple):
     import_id: str | None
     at_work: bool = False
 
+    @property
+    def thread(self) -> "Thread":
+        return Thread(self.namespace, self.source, self.owner, self.conversation, self.private)
+
 
 class ReplyRecord(NamedTuple):
     episode: int
@@ -152,6 +156,18 @@ class EpisodeRecord(NamedTuple):
     @property
     def thread(self) -> Thread:
         return Thread(self.namespace, self.source, self.owner, self.conversation, self.private)
+
+    @property
+    def is_written(self) -> bool:
+        return self.written_version == self.version
+
+
+class GivenEpisode(NamedTuple):
+    """An episode that a recall gave, with its `removals` at that moment."""
+
+    id: int
+    score: float
+    removals: int
 
 
 class QueueRecord(NamedTuple):

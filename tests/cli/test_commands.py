@@ -351,3 +351,14 @@ def test_what_was_forgotten_is_listed_and_erased_and_so_is_a_single_message(cli)
     assert cli("erase", "--message", hit["message"]["id"], "--json")["messages"] == 1
     assert cli("forgotten", "--json") == {"memories": [], "messages": []}
     assert "no message" in cli("erase", "--message", hit["message"]["id"], code=1)
+
+
+def test_a_conversation_is_listed_handed_off_and_erased(cli, home):
+    assert "no conversation" in cli("handoff", code=1)
+    with Hub.open(home) as hub:
+        turns = [("user", "Plan five days in Kyoto for two"), ("assistant", "Stay in [bold]Okazaki[/bold].")]
+        hub.import_messages([{"session": "trip", "role": role, "text": text} for role, text in turns])
+    (episode,) = cli("episodes", "--json")
+    assert "> Stay in [bold]Okazaki[/bold]." in cli("handoff", "Kyoto", "trip")
+    assert "Replies: 1" in cli("erase", "--episode", episode["id"], "--yes")
+    assert "No conversation" in cli("episodes")

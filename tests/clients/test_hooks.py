@@ -72,6 +72,15 @@ def test_a_memory_is_given_once_until_compaction(hub, fire, event, fields):
     assert again.count(STANDING) == again.count(TOPICAL) == 1
 
 
+def test_a_design_made_in_one_client_arrives_in_another(hub, fire):
+    fire("prompt", prompt="Design a schema for customer subscriptions", prompt_id="1")
+    fire("reply", last_assistant_message="Option A: one row a customer.\n\nOption B: a row for each billing period.")
+    fire("prompt", prompt="yes, do B", prompt_id="2")
+    fire("start", "codex", session_id="s2", source="startup")
+    given = fire("prompt", "codex", session_id="s2", prompt="continue where we left off", turn_id="1")
+    assert "a row for each billing period" in given and "yes, do B" in given
+
+
 def test_a_hook_that_fires_twice_counts_once(hub, fire):
     assert fire("prompt", prompt=QUESTION, turn_id="1") == fire("prompt", prompt=QUESTION, turn_id="1") != ""
     assert said(hub) == [QUESTION]
@@ -86,7 +95,7 @@ def test_cursor_is_answered_in_its_own_form_and_its_run_of_claude_codes_hook_is_
 
 
 @pytest.mark.parametrize("field", ["last_assistant_message", "prompt_response", "text"])
-def test_a_reply_rewards_what_it_used_and_is_not_stored(hub, fire, field):
+def test_a_reply_rewards_what_it_used_and_is_no_message(hub, fire, field):
     fire("prompt", prompt=QUESTION)
     assert fire("reply", prompt=QUESTION, **{field: "They start at 02:00, so schedule the migration later."}) == ""
     rewarded = {memory.content for memory in hub.memories() if memory.q_value > 0.5}

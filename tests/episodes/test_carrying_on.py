@@ -1,16 +1,14 @@
-from datetime import timedelta
-
 import numpy as np
 import pytest
 
-from memtether.episodes.ranking import may_carry_on, rank
+from memtether.episodes.ranking import may_carry_on
 from memtether.episodes.requests import read_intent
 
 
 def test_requests_get_their_conversation(shelf):
     asked = [(text, row["conversation"]) for row in shelf.rows for text in row["requests"]]
     missed = [text for text, name in asked if shelf.first(text) != name]
-    assert len(missed) <= (0.15 if shelf.embedder else 0.3) * len(asked), missed
+    assert len(missed) <= (0.15 if shelf.hub.settings.embedding.model else 0.3) * len(asked), missed
 
 
 def test_ordinary_prompts_get_none(shelf, unrelated):
@@ -54,41 +52,40 @@ def test_a_question_about_earlier_work_is_answered_in_mid_conversation(shelf):
 
 
 def test_a_period_picks_among_episodes(shelf):
-    day = shelf.said[2][0].time
-    assert shelf.first("What did we decide yesterday?", period=(day, day + timedelta(days=1))) == "booking"
-    assert shelf.first("What did we decide yesterday?", period=(day - timedelta(99), day - timedelta(98))) is None
+    assert shelf.first("What did we decide on 14 July?") == "booking"
+    assert shelf.first("What did we decide in March?") is None
 
 
-def test_the_passages_hold_the_option_and_its_acceptance(shelf):
-    [match] = shelf.matches("what did we decide about the subscriptions schema?")
-    said = "\n".join(f"{each.role}: {each.text}" for each in match.passages)
-    assert "user: yes, do B" in said
-    assert "| valid_until | timestamptz |" in said
-    assert match.score == pytest.approx(sum(match.parts.values()))
+def test_the_block_holds_the_option_and_its_acceptance(shelf):
+    text = shelf.context("what did we decide about the subscriptions schema?").text
+    assert "the user said]\n  | yes, do B" in text
+    assert "| valid_until | timestamptz |" in text
 
 
-def test_the_best_passage_is_the_one_on_the_topic(shelf):
-    [match] = shelf.matches("what did we decide about waitlists?")
-    assert "two hours to claim" in match.passages[0].text
-    assert not any("studio credit" in each.text for each in match.passages)
+def test_the_passages_are_those_on_the_topic(shelf):
+    text = shelf.context("what did we decide about waitlists?").text
+    assert "two hours to claim" in text
+    assert "A session has a capacity" not in text
 
 
-def test_a_project_with_one_conversation_can_carry_it_on(shelf, shelf_of):
-    assert shelf_of(shelf.rows[:1]).first("what did we decide about subscriptions?") == "subscriptions"
+def test_a_project_with_one_conversation_can_carry_it_on(hub, chat):
+    assert hub.context("where were we?").text == ""
+    chat(hub, "plans", "I need a schema for subscriptions.", "Use a row for each period.")
+    assert "each period" in hub.context("what did we decide about subscriptions?").text
 
 
-def test_a_stock_prompt_does_not_carry_on_its_last_use(shelf_of):
+def test_a_stock_prompt_does_not_carry_on_its_last_use(hub, chat):
     prompt = "Please review the staged files and write a commit message"
-    assert shelf_of([{"conversation": "review", "turns": [prompt, "They look fine."]}]).first(prompt) is None
+    chat(hub, "review", prompt, "They look fine.")
+    assert hub.context(prompt).episodes == []
 
 
-def test_a_greeting_is_not_the_latest_work(shelf, shelf_of):
-    rows = [shelf.rows[0], {"conversation": "greeting", "turns": ["hi", "Hello!"]}]
-    assert shelf_of(rows).first("where did we leave off?") == "subscriptions"
-
-
-def test_an_empty_library_gives_nothing(shelf_of):
-    assert rank(read_intent("where were we?", first_turn=True), shelf_of([])) == []
+@pytest.mark.parametrize("text", ["hi", "what did we decide about the subscriptions schema?"])
+def test_a_greeting_or_a_question_about_the_past_is_not_the_latest_work(keyword_hub, chat, clock, text):
+    chat(keyword_hub, "plans", "I need a schema for subscriptions.", "Use a row for each period.")
+    clock.advance(hours=1)
+    chat(keyword_hub, "slight", text, "Hello!", start=clock.now)
+    assert [each.conversation for each in keyword_hub.context("where did we leave off?").episodes] == ["plans"]
 
 
 def test_an_ordinary_later_turn_needs_no_search():

@@ -170,3 +170,29 @@ def test_a_reply_reported_twice_is_kept_once_and_an_agents_many_are_bounded(keyw
     for text in [REPLY, *(f"Step {number} is done." for number in range(30))]:
         keyword_hub.as_client("agent").notice_reply("chat", text)
     assert (len(kept(keyword_hub)), kept(keyword_hub)[0], kept(keyword_hub)[-1]) == (8, REPLY, "Step 29 is done.")
+
+
+def test_erasing_an_episode_reaches_its_recap_and_the_blocks_that_quoted_it(keyword_hub, say, holders):
+    say(keyword_hub, ASKED, REPLY)
+    (episode,) = keyword_hub.episodes()
+    keyword_hub.update_episode(episode.id, title="Zorblatt for billing")
+    assert "Zorblatt" in keyword_hub.as_client("codex").turn("where did we leave off?", key="1", conversation="b").text
+    keyword_hub.erase_episode(episode.id)
+    assert holders("Zorblatt") == []
+
+
+def test_a_recap_expires_with_the_replies_that_it_quotes(keyword_hub, say, clock, holders):
+    say(keyword_hub, ASKED, REPLY)
+    assert "Zorblatt" in keyword_hub.episodes()[0].text
+    clock.advance(days=31)
+    keyword_hub.keep_house()
+    assert "billing worker" in keyword_hub.episodes()[0].text
+    assert holders("Zorblatt") == []
+
+
+def test_a_private_clients_episode_is_its_own(keyword_hub):
+    keyword_hub.configure({"privacy.private_clients": ["local"]})
+    exchange(keyword_hub, client="local")
+    assert "Zorblatt" in keyword_hub.as_client("local").context("where did we leave off?").text
+    other = keyword_hub.as_client("codex")
+    assert (other.episodes(), other.context("where did we leave off?").text) == ([], "")

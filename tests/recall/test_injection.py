@@ -65,7 +65,7 @@ def test_a_memory_cannot_close_the_block(keyword_hub):
 
 
 @pytest.mark.parametrize("request_text", ["上次聊到哪儿了", "where did we leave off?"])
-def test_carrying_on_gives_the_latest_work_or_else_the_last_messages(hub, clock, request_text):
+def test_carrying_on_gives_the_last_conversation_and_the_work_noted_since(hub, clock, request_text):
     hub.observe("Can you compare these two logo sketches?")
     assert "logo sketches" in hub.context(request_text).text
     hub.remember("We chose Stripe for billing", "decision")

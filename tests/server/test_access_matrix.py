@@ -31,7 +31,22 @@ READS = {
     "history": ("history", "GET /memories/{id}/history", "history", {"id": "$memory"}),
     "sources": ("sources", "GET /memories/{id}/sources", None, {"id": "$memory"}),
 }
+# A conversation has no one tag or type, so a token that is limited to some reads none.
+EPISODE_READS = {
+    "episodes": ("episodes", "GET /episodes", "list_episodes", {"namespace": "$namespace"}),
+    "episodes about": (
+        "episodes",
+        "POST /episodes/search",
+        "list_episodes",
+        {"about": QUERY, "namespace": "$namespace"},
+    ),
+    "episode": ("episode", "GET /episodes/{id}", "read_episode", {"id": "$episode"}),
+    "hand-off": ("handoff", "POST /handoff", None, {"episode": "$episode"}),
+    "carry on": ("context", "POST /context", None, {"text": "Continue where we left off", "namespace": "$namespace"}),
+}
 CHANGES = {
+    "edit a recap": ("update_episode", "PATCH /episodes/{id}", None, {"id": "$episode", "title": "Mine"}),
+    "erase an episode": ("erase_episode", "DELETE /episodes/{id}", None, {"id": "$episode"}),
     "correct": ("correct", "POST /memories/{id}/correct", "correct", {"id": "$memory", "content": "Never"}),
     "retire": ("retire", "POST /memories/{id}/retire", "retire", {"id": "$memory"}),
     "feedback": ("feedback", "POST /memories/{id}/feedback", "feedback", {"id": "$memory", "reward": 0}),
@@ -115,6 +130,7 @@ def plant(hub, suggest, secret, namespace, word, type="fact"):
     newer = author.as_client().correct(memory.id, f"The {word} release ships on Friday.")
     (conflict,) = [each.id for each in hub.conflicts(namespace) if each.new.id == newer.id]
     found = {"$namespace": namespace, "$memory": memory.id, "$messages": [hub.sources(memory.id)[0].id]}
+    found["$episode"] = author.episodes(namespace)[0].id
     return found | {"$suggestion": suggestion.id, "$conflict": conflict, "$conflicts": [conflict]}
 
 
@@ -205,8 +221,9 @@ def went_through(outcomes):
 @pytest.mark.parametrize("limit", LIMITS)
 def test_what_is_hidden_from_a_token_is_hidden_at_every_door(world, door, limit):
     case, before = world.cases[limit], everything(world.hub)
-    assert [name for name, _, text in door(case.author, READS, case.hidden) if "zebra" not in text] == []
-    assert [name for name, _, text in door(case.token, READS, case.hidden) if "zebra" in text] == []
+    reads = READS | EPISODE_READS
+    assert [name for name, _, text in door(case.author, reads, case.hidden) if "zebra" not in text] == []
+    assert [name for name, _, text in door(case.token, reads, case.hidden) if "zebra" in text] == []
     assert went_through(door(case.token, CHANGES, case.hidden)) == []
     assert everything(world.hub) == before
 
@@ -228,14 +245,15 @@ def team(world):
     hub.revert_config()
     (suggestion,) = author.suggestions()
     values = {"$namespace": "project:shop", "$memory": memory.id, "$messages": [hub.sources(memory.id)[0].id]}
+    values["$episode"] = author.episodes()[0].id
     return SimpleNamespace(tokens=tokens, memory=values, suggestion=values | {"$memory": suggestion.id})
 
 
 @pytest.mark.parametrize("reader", ["teammate", "home's owner"])
 def test_a_team_shares_memories_but_no_messages_or_suggestions(world, team, door, reader):
-    reads = READS | {"carry on": ("context", "POST /context", None, {"text": "continue where we left off"})}
+    reads = READS | EPISODE_READS
     own = {name for name, _, text in door(team.tokens["same person"], reads, team.memory) if "zebra" in text}
-    assert {"messages", "search"} <= own
+    assert {"messages", "search", "episodes", "episode"} <= own
     outcomes = door(team.tokens[reader], reads, team.memory)
     assert {"search", "history"} <= {name for name, _, text in outcomes if "otter" in text}
     outcomes += door(team.tokens[reader], reads, team.suggestion)

@@ -28,7 +28,7 @@ def first_id(text, kind="id"):
 def test_tools_are_described_and_annotated(mcp):
     tools = mcp.portal.call(mcp.client.list_tools).tools
     assert {tool.name for tool in tools if tool.annotations.read_only_hint} == {
-        "search", "context", "history", "list_conflicts", "list_suggestions"
+        "search", "context", "history", "list_conflicts", "list_suggestions", "list_episodes", "read_episode"
     }  # fmt: skip
     assert {tool.name for tool in tools if tool.annotations.destructive_hint} == {
         "correct",
@@ -112,6 +112,22 @@ def test_a_model_reads_masked_and_escaped_text(mcp, hub):
         assert answer.count("</memtether-memory>") == 1
 
 
+def test_a_model_leaves_a_hand_off_and_reads_earlier_conversations(mcp, hub, clock):
+    texts = [f"Tune the {word} exporter. " + "It is slow on long invoices. " * 200 for word in ("CSV", "PDF", "XML")]
+    hub.import_messages([{"session": "exports", "text": text} for text in texts])
+    clock.advance(hours=1)
+    mcp.call("leave_handoff", title="Refund table design", text="We chose one row a refund. Next is the migration.")
+    listed = mcp.call("list_episodes")
+    assert listed.index("Refund table design") < listed.index("CSV exporter")
+    assert "Refund" not in mcp.call("list_episodes", about="the PDF exporter")
+    assert "one row a refund" in mcp.call("context", message="where did we leave off?")
+    id = hub.episodes()[1].id
+    assert mcp.call("read_episode", id=id).startswith("Page 1 of 2.")
+    assert mcp.call("read_episode", id=id, about="PDF").startswith("Page 1 of 1.")
+    assert "last page" in mcp.refusal("read_episode", id=id, page=9)
+    assert hub.memories() == []
+
+
 def test_mistakes_are_explained_to_the_model(mcp):
     assert "`limit`" in mcp.refusal("search", query="tea", limit=3)
     assert "'preference'" in mcp.refusal("remember", content="I like tea", type="rumour")
@@ -176,5 +192,7 @@ def test_nothing_is_stored_when_paused_or_in_an_excluded_folder(hub, repository,
     for tool, arguments in (("remember", {}), ("correct", {"id": known.id})):
         with pytest.raises(Forbidden, match="paused"):
             run(hub, tmp_path, tool, content="I like coffee", **arguments)
+    with pytest.raises(Forbidden, match="paused"):
+        run(hub, tmp_path, "leave_handoff", title="Coffee", text="We compared grinders.")
     assert "I like tea" in run(hub, tmp_path, "search", query="tea")
     assert hub.memories() == [known]

@@ -1,4 +1,4 @@
-"""Rebuild memtether/episodes/requests.npz: `python -m training.episodes HISTORY.jsonl ...`.
+"""Rebuild memtether/assets/episodes/requests.npz: `python -m training.episodes HISTORIES`.
 
 Each file in examples/ holds model-written requests of one kind. The histories are real conversations with coding
 agents, in the plain message format; what was typed in mid-conversation teaches what an ordinary task looks like.
@@ -111,5 +111,6 @@ def train(histories: Sequence[Path], embedder: Embedder) -> dict[str, NDArray[An
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("histories", nargs="+", type=Path)
-    save_arrays(WEIGHTS, train(parser.parse_args().histories, load_embedder(DEFAULT_MODEL)))
+    parser.add_argument("histories", type=Path)
+    paths = sorted(path for path in parser.parse_args().histories.glob("*.jsonl") if len(path.suffixes) == 1)
+    save_arrays(WEIGHTS, train(paths, load_embedder(DEFAULT_MODEL)))

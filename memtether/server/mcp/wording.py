@@ -1,13 +1,17 @@
 """Memories, messages and conflicts as a model reads them: escaped, inside a block that is marked as data."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from memtether.models import Conflict, Memory, Message
+from memtether.episodes.quoting import Brief, block_item
+from memtether.episodes.replies import REPLY_CHARS
+from memtether.episodes.turns import Quotation
+from memtether.models import Conflict, Episode, EpisodeTurn, Memory, Message
 from memtether.recall import block
-from memtether.text import shorten
+from memtether.text import count_tokens, shorten
 
 _MESSAGE_CHARS = 1500
+_PAGE_TOKENS = 4000
 
 
 def as_block(lines: Iterable[str]) -> str:
@@ -31,6 +35,30 @@ def version_line(version: Memory) -> str:
 def message_line(message: Message) -> str:
     speaker = f"{message.speaker}: " if message.speaker else ""
     return block.line("message", message.time, speaker + shorten(message.text, _MESSAGE_CHARS))
+
+
+def episode_item(episode: Episode, turns: Sequence[EpisodeTurn] = ()) -> str:
+    """An episode's recap, and whole turns of it."""
+    passages = [
+        Quotation(turn.role, turn.text[:REPLY_CHARS], turn.time, (at, 0), turn.speaker) for at, turn in enumerate(turns)
+    ]
+    return block_item(
+        Brief(episode.id, episode.title, episode.text, episode.source, episode.ended, passages), sys.maxsize
+    )
+
+
+def pages(turns: Sequence[EpisodeTurn]) -> list[list[EpisodeTurn]]:
+    """A conversation in pages that a model can take in one go, the last page first."""
+    found: list[list[EpisodeTurn]] = []
+    room = 0
+    for turn in reversed(turns):
+        size = count_tokens(turn.text[:REPLY_CHARS])
+        if size > room:
+            found.append([])
+            room = _PAGE_TOKENS
+        found[-1].insert(0, turn)
+        room -= size
+    return found
 
 
 def conflict_line(conflict: Conflict) -> str:

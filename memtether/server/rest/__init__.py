@@ -2,11 +2,12 @@
 
 from fastapi import APIRouter
 
-from memtether.server.rest import admin, conflicts, memories, recall, suggestions, transfer
+from memtether.server.rest import admin, conflicts, episodes, memories, recall, suggestions, transfer
 
 ROUTERS: tuple[APIRouter, ...] = (
     memories.router,
     recall.router,
+    episodes.router,
     suggestions.router,
     conflicts.router,
     transfer.router,

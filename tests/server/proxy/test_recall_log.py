@@ -124,3 +124,13 @@ def test_the_log_holds_no_contact_details(hub, view):
     hub.search_messages("invoices")
     assert [len(texts) for texts in given(view)] == [1, 1]
     assert "ada@example.org" not in str(given(view))
+
+
+def test_a_reply_through_the_proxy_reaches_another_chat_as_a_quotation(hub, talk, upstream, api, stream):
+    upstream.reply = lambda body: "Keep a row for each billing period."
+    design = talk(api, stream=stream)
+    design.say("Design a schema for customer subscriptions")
+    design.say("yes, do that")
+    talk().say("Where did we leave off?")
+    assert "the assistant said, quoted]\n  | Keep a row for each billing period." in upstream.messages[-1]["content"]
+    assert len(hub.episode(hub.episodes(about="subscriptions")[-1].id).turns) == 4
