@@ -248,10 +248,11 @@ def test_the_spool_holds_only_what_may_be_stored(hub, home, fire_and_fail, tmp_p
     fire_and_fail("The db password is hunter2-Zq9x. <private>I have gout</private> My salary is 91000.")
     fire_and_fail("Off the record: I hate my boss.")
     fire_and_fail("The merger closes in May", cwd=str(tmp_path / "acme"))
-    hub.configure({"extraction.paused": True})
-    fire_and_fail(VEGAN)
     assert "db password" in spooled(home)
-    assert [word for word in ("hunter2", "gout", "91000", "boss", "merger", "vegan") if word in spooled(home)] == []
+    assert [word for word in ("hunter2", "gout", "91000", "boss", "merger") if word in spooled(home)] == []
+    hub.pause()
+    fire_and_fail(VEGAN)
+    assert spooled(home) == ""
 
 
 def test_a_password_that_was_asked_for_is_not_spooled(hub, home, fire, fire_and_fail):
