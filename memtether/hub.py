@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Self, TextIO
 
 from memtether.clock import Clock, When, system_clock
-from memtether.engine import checks
 from memtether.engine.administration import restore_backup
 from memtether.engine.assembly import Engine
 from memtether.engine.call import Namespaces
@@ -17,6 +16,7 @@ from memtether.engine.memories import Details
 from memtether.engine.tokens import Grant
 from memtether.formats import Progress, plain_message
 from memtether.home import find_home
+from memtether.home.identity import ProjectIdentity, identify_project
 from memtether.inference import Embedder
 from memtether.inference.slot import Loading
 from memtether.models import (
@@ -37,12 +37,19 @@ from memtether.models import (
     Memory,
     Message,
     MessageHit,
+    Person,
+    Project,
     Projection,
     Replay,
     Standing,
     Token,
 )
 from memtether.settings import Settings
+
+
+def _is_one(namespace: Namespaces) -> bool:
+    """A request for one namespace gets no other, whatever projects its words name."""
+    return namespace is not None and (isinstance(namespace, str) or len(namespace) == 1)
 
 
 class Hub:
@@ -102,7 +109,8 @@ class Hub:
 
     def authenticate(self, secret: str | None) -> Self:
         """A view of this Hub that can do only what the token may."""
-        return type(self)(self._engine, self._engine.tokens.authenticate(secret, self.settings.http.access_token))
+        caller = self._engine.tokens.authenticate(secret, self.settings.http.access_token)
+        return type(self)(self._engine, self._engine.unprepared_call(caller).caller)
 
     # Memories
 
@@ -185,8 +193,12 @@ class Hub:
         namespace: str | None = None,
         confidence: float | None = None,
         standing: bool | None = None,
+        personal: bool | None = None,
     ) -> Memory:
-        """Retype, tag, pin or move a memory, or set whether it is standing. None of this raises its version."""
+        """Retype, tag, pin or move a memory, or make it standing or personal. None of this raises its version.
+
+        Of another person's memory, `standing` says whether it is a rule for the caller.
+        """
         details = Details(
             type=type,
             namespace=namespace,
@@ -195,6 +207,7 @@ class Hub:
             attributes=attributes,
             pinned=pinned,
             standing=standing,
+            personal=personal,
         )
         with self._engine.call(self.caller, writes=True) as call:
             return self._engine.memories.update(call, id, details)
@@ -263,7 +276,8 @@ class Hub:
         `deep` has a cross-encoder read each candidate, which is slower. With `record` off nothing is logged.
         """
         with self._engine.call(self.caller, vectors=True) as call:
-            trace = self._engine.recall(call, "search", call.scope(namespace, types, tags, owner))
+            scope = call.scope(namespace, types, tags, owner)
+            trace = self._engine.recall(call, "search", scope if _is_one(namespace) else call.with_named(scope, query))
             as_of = call.as_of(valid_at, known_at)
             hits = self._engine.retrieval.search(trace, query, top_k, as_of, archived=include_archived, deep=deep)
         self._log(trace, record)
@@ -274,7 +288,8 @@ class Hub:
     ) -> list[MessageHit]:
         """The user's own messages that best match any text."""
         with self._engine.call(self.caller, vectors=True) as call:
-            trace = Trace(call, "messages", call.message_scope(namespace))
+            scope = call.message_scope(namespace)
+            trace = Trace(call, "messages", scope if _is_one(namespace) else call.with_named(scope, query))
             hits = self._engine.retrieval.search_messages(trace, query, top_k, deep=deep)
         self._log(trace, record)
         return hits
@@ -289,7 +304,8 @@ class Hub:
     def context(self, text: str, namespace: Namespaces = None, *, record: bool = True) -> Context:
         """What a conversation's first message would be given: memories, and the earlier work that it carries on."""
         with self._engine.call(self.caller.as_client(), vectors=True) as call:
-            trace = self._engine.recall(call, "context", call.scope(namespace))
+            scope = call.scope(namespace)
+            trace = self._engine.recall(call, "context", scope if _is_one(namespace) else call.with_named(scope, text))
             context = self._engine.blocks.opening(trace, text)
         self._log(trace, record)
         return context
@@ -322,11 +338,20 @@ class Hub:
     # Conversations
 
     def observe(
-        self, text: str, namespace: str | None = None, *, conversation: str = "", speaker: str | None = None
+        self,
+        text: str,
+        namespace: str | None = None,
+        *,
+        conversation: str = "",
+        speaker: str | None = None,
+        project: str | None = None,
     ) -> list[Memory]:
-        """Judge one chat message now, and return the memories that became active or were confirmed."""
+        """Judge one chat message now, and return the memories that became active or were confirmed.
+
+        `project` is as in `turn`.
+        """
         with self._engine.call(self.caller, writes=True, vectors=True) as call:
-            return self._engine.live_messages.observe(call, text, namespace, conversation, speaker)
+            return self._engine.live_messages.observe(call, text, namespace, conversation, speaker, project)
 
     def turn(
         self,
@@ -427,10 +452,6 @@ class Hub:
         """What has lately become active from a conversation's messages, each once. `wait` judges those queued first."""
         with self._engine.call(self.caller) as call:
             return self._engine.conversations.newly_remembered(call, conversation, wait=wait)
-
-    def concerns_person(self, text: str) -> bool:
-        """Whether a statement is about the user, and so belongs in their own namespace and not in a project's."""
-        return self._engine.judgement.traits(checks.content(text)).personal
 
     def capture_pending(self) -> int:
         """Judge one batch of the queued messages, and return how many that was."""
@@ -688,6 +709,80 @@ class Hub:
         with self._engine.call(self.caller, admin=True):
             self._engine.projections.remove(path)
 
+    # Projects
+
+    def locate(self, folder: str | os.PathLike[str] | ProjectIdentity | None, *, create: bool = True) -> str | None:
+        """The namespace of the project that holds a folder. None outside any, or if the caller may not use it.
+
+        Another machine's folder is given by its identity. With `create` off, a project that is new stays unknown.
+        """
+        identity = identify_project(folder, self.home) if isinstance(folder, str | os.PathLike) else folder
+        if identity is None:
+            return None
+        namespace = self._engine.projects.locate(self._engine.unprepared_call(self.caller), identity, create=create)
+        if not self._engine.worker.is_running:
+            self._engine.compare_linked()
+        return namespace
+
+    def namespace_for(self, content: str, project: str | None = None, *, personal: bool | None = None) -> str:
+        """Where a statement belongs: with its writer, in the `project` that it is said in, or in one that it names."""
+        with self._engine.call(self.caller) as call:
+            return self._engine.memories.namespace_for(call, content, project, personal)
+
+    def projects(self) -> list[Project]:
+        """The projects that the caller may use, by name."""
+        with self._engine.call(self.caller) as call:
+            return self._engine.projects.listed(call)
+
+    def project(self, name: str) -> Project:
+        """One project, by any of its names or namespaces."""
+        with self._engine.call(self.caller) as call:
+            return self._engine.projects.get(call, name)
+
+    def create_project(self, name: str) -> Project:
+        """Start a project that has no folder. One that has is started by working in it."""
+        with self._engine.call(self.caller, writes=True) as call:
+            return self._engine.projects.create(call, name)
+
+    def rename_project(self, project: str, name: str) -> Project:
+        """Its namespace stays, and its former name still leads to it."""
+        with self._engine.call(self.caller, writes=True) as call:
+            return self._engine.projects.rename(call, project, name)
+
+    def link_project(self, project: str, into: str) -> Project:
+        """Make a project, or any namespace, part of another. Its memories are compared as any write is."""
+        with self._engine.call(self.caller, writes=True, vectors=True) as call:
+            target = self._engine.projects.link(call, project, into)
+        self._engine.compare_linked()
+        return self.project(target)
+
+    def part_project(self, project: str | ProjectIdentity, name: str | None = None) -> Project:
+        """Undo the link of a project, which takes back what it brought; or make a folder a project of its own."""
+        with self._engine.call(self.caller, writes=True) as call:
+            return self._engine.projects.part(call, project, name)
+
+    # People
+
+    def people(self) -> list[Person]:
+        """Every teammate, removed ones too."""
+        with self._engine.call(self.caller, admin=True) as call:
+            return self._engine.people.listed(call)
+
+    def add_person(self, name: str, projects: str | Sequence[str] = ()) -> Person:
+        """Add a teammate if they are new, and share these projects with them. Their tokens have them as `owner`."""
+        with self._engine.call(self.caller, admin=True, writes=True) as call:
+            return self._engine.people.add(call, name, projects)
+
+    def unshare(self, name: str, projects: str | Sequence[str]) -> Person:
+        """Stop sharing these projects with a teammate, at once."""
+        with self._engine.call(self.caller, admin=True, writes=True) as call:
+            return self._engine.people.unshare(call, name, projects)
+
+    def remove_person(self, name: str) -> Person:
+        """Refuse a teammate and revoke all their tokens, at once. What they have written stays."""
+        with self._engine.call(self.caller, admin=True, writes=True) as call:
+            return self._engine.people.remove(call, name)
+
     # Tokens
 
     def create_token(
@@ -704,8 +799,8 @@ class Hub:
     ) -> tuple[Token, str]:
         """A new token and its secret.
 
-        A `shared` one gets the default namespace and every project's. With neither that nor `namespaces`, it gets a
-        namespace of its own name.
+        A `shared` one gets the default namespace and every project's; or, if `add_person` has added its `owner`, their
+        own and those shared with them. With neither that nor `namespaces`, it gets a namespace of its own name.
         """
         with self._engine.call(self.caller, admin=True) as call:
             return self._engine.tokens.create(

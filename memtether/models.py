@@ -49,9 +49,10 @@ class Memory:
     valid_to: datetime | None
     recorded_from: datetime
     recorded_to: datetime | None
-    standing: bool = False  # given to every new conversation in its namespace, whatever the topic
+    standing: bool = False  # given to each new conversation of the reader's in its namespace, whatever the topic
     standing_reason: StandingReason | None = None
     personal: bool = False  # about its owner, and not shown to other people who have its namespace
+    author: str | None = None  # whose word it is, unless it is the reader's own
 
 
 @dataclass(frozen=True, slots=True)
@@ -356,3 +357,29 @@ class Projection:
     path: str
     namespaces: list[str]
     max_tokens: int
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    """A repository or a folder with a namespace of its own. Its name is accepted wherever that namespace is."""
+
+    namespace: str
+    name: str
+    remotes: list[str]
+    linked: list[str]  # the namespaces that were linked into it, and still lead to it
+    people: list[str]  # the teammates who read it
+    memories: int
+    last_stated: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    """A teammate. `namespace` is their personal one, and `memories` counts those that they have shared."""
+
+    name: str
+    namespace: str
+    projects: list[str]
+    tokens: list[str]
+    memories: int
+    added_at: datetime
+    removed_at: datetime | None

@@ -14,6 +14,8 @@ import httpx
 
 from memtether import errors
 from memtether.clock import When
+from memtether.home import find_home
+from memtether.home.identity import ProjectIdentity, identify_project
 from memtether.models import (
     Conflict,
     Context,
@@ -30,6 +32,8 @@ from memtether.models import (
     Memory,
     Message,
     MessageHit,
+    Person,
+    Project,
     Standing,
     Token,
 )
@@ -107,7 +111,13 @@ class MemoryClient:
         return self._call(Memory, "POST /memories", locals())
 
     def observe(
-        self, text: str, namespace: str | None = None, *, conversation: str = "", speaker: str | None = None
+        self,
+        text: str,
+        namespace: str | None = None,
+        *,
+        conversation: str = "",
+        speaker: str | None = None,
+        project: str | None = None,
     ) -> list[Memory]:
         """Judge one chat message now, and return the memories that it stored or confirmed."""
         return self._call(list[Memory], "POST /observe", locals())
@@ -262,8 +272,9 @@ class MemoryClient:
         namespace: str | None = None,
         confidence: float | None = None,
         standing: bool | None = None,
+        personal: bool | None = None,
     ) -> Memory:
-        """Retype, tag, pin or move a memory, or set whether it is standing."""
+        """Retype, tag, pin or move a memory, or set whether it is standing or personal."""
         return self._call(Memory, "PATCH /memories/{id}", locals())
 
     def feedback(self, id: str, reward: float, *, recall: str | None = None) -> Memory:
@@ -346,6 +357,45 @@ class MemoryClient:
 
     def undo_import(self, id: str) -> Erasure:
         return self._call(Erasure, "DELETE /imports/{id}", locals())
+
+    def locate(self, folder: str | os.PathLike[str] | ProjectIdentity | None, *, create: bool = True) -> str | None:
+        """The namespace of the project that holds a folder of this machine. Its path is not sent."""
+        identity = identify_project(folder, find_home()) if isinstance(folder, str | os.PathLike) else folder
+        namespace: str | None = self._send("POST /projects/locate", {"folder": identity, "create": create}).json()
+        return namespace
+
+    def namespace_for(self, content: str, project: str | None = None, *, personal: bool | None = None) -> str:
+        return self._call(str, "POST /projects/place", locals())
+
+    def projects(self) -> list[Project]:
+        return self._call(list[Project], "GET /projects", {})
+
+    def project(self, name: str) -> Project:
+        return self._call(Project, "GET /projects/find", locals())
+
+    def create_project(self, name: str) -> Project:
+        return self._call(Project, "POST /projects", locals())
+
+    def rename_project(self, project: str, name: str) -> Project:
+        return self._call(Project, "POST /projects/rename", locals())
+
+    def link_project(self, project: str, into: str) -> Project:
+        return self._call(Project, "POST /projects/link", locals())
+
+    def part_project(self, project: str | ProjectIdentity, name: str | None = None) -> Project:
+        return self._call(Project, "POST /projects/part", locals())
+
+    def people(self) -> list[Person]:
+        return self._call(list[Person], "GET /people", {})
+
+    def add_person(self, name: str, projects: str | Sequence[str] = ()) -> Person:
+        return self._call(Person, "POST /people", locals())
+
+    def unshare(self, name: str, projects: str | Sequence[str]) -> Person:
+        return self._call(Person, "POST /people/unshare", locals())
+
+    def remove_person(self, name: str) -> Person:
+        return self._call(Person, "POST /people/remove", locals())
 
     def create_token(self, name: str, **rights: object) -> tuple[Token, str]:
         """A new token and its secret. The rights are those of `Hub.create_token`."""

@@ -215,6 +215,7 @@ class Settings(Section):
     """The whole of config.yaml."""
 
     timezone: Zone = Field(None, description="Your time zone, such as `Asia/Shanghai`. `null` is the system's.")
+    name: str = Field("owner", min_length=1, max_length=60, description="Your name, as teammates see it.")
     storage: StorageSettings = StorageSettings()
     http: HttpSettings = HttpSettings()
     memory: MemorySettings = MemorySettings()

@@ -1,5 +1,9 @@
 import contextlib
+import io
+import json
+import logging
 import socket
+import sys
 import threading
 import time
 from datetime import UTC, datetime, timedelta
@@ -89,6 +93,27 @@ def keyword_hub(home, clock):
     (home / "config.yaml").write_text("embedding: {model: null}\n", encoding="utf-8")
     with Hub.open(home, clock=clock) as hub:
         yield hub
+
+
+@pytest.fixture
+def run_command(monkeypatch, capsys):
+    """Runs `memtether` as its entry point does, with no terminal."""
+    from memtether.cli.app import run
+
+    monkeypatch.setattr(sys, "stdin", io.StringIO())
+    monkeypatch.setattr(logging.getLogger("memtether"), "handlers", [])
+
+    def invoke(*arguments, code=0):
+        monkeypatch.setattr(sys, "argv", ["memtether", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            run()
+        output = capsys.readouterr()
+        assert stopped.value.code == code, output
+        if code:
+            return output.err
+        return json.loads(output.out) if "--json" in arguments else output.out
+
+    return invoke
 
 
 @pytest.fixture(scope="session")

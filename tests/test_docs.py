@@ -31,6 +31,8 @@ PUBLIC_METHODS = """
     conflicts resolve resolve_all undo undo_all
     erase erase_messages erase_conversation erase_namespace forgotten erase_forgotten
     import_file import_messages imports undo_import export add_projection projections remove_projection
+    locate namespace_for projects project create_project rename_project link_project part_project
+    people add_person unshare remove_person
     create_token tokens revoke_token
     configure revert_config pause resume health check backup restore_backup compact
 """

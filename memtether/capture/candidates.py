@@ -26,6 +26,7 @@ class Candidate:
     valid_from: datetime | None
     personal: bool  # about the person, and not about the project at hand
     rule: float = 0.0  # the chance that it is meant for every conversation from now on
+    may_be_personal: bool = False  # not surely about the project, and so not for a teammate to read
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +45,7 @@ class Traits:
     type: MemoryType
     personal: bool
     rule: float
+    may_be_personal: bool
 
 
 @dataclass(frozen=True, slots=True)

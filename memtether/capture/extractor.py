@@ -17,6 +17,7 @@ from memtether.settings import ExtractionSettings
 # All in log-odds.
 _TRIGGER_BONUS = 1.5
 _FIRM_TRIGGER_FLOOR = 2.5
+_SURELY_THE_PROJECTS = -1.5
 _SUREST = 4.6  # 0.99: the labels are no surer than that
 _SUREST_QUESTION = 0.4  # "can we drop Python 3.9?" may have been answered with no
 
@@ -40,7 +41,10 @@ class Extractor:
             Excerpted(text, [Excerpt(StatementSpan(0, len(text), "statement"), text, None)], False) for text in texts
         ]
         scores = self._scorer.score(alone, read_all=True)
-        return [Traits(score.type, score.personal > 0, _chance(score.rule)) for score in scores]
+        return [
+            Traits(score.type, score.personal > 0, _chance(score.rule), _may_be_personal(text, score))
+            for text, score in zip(texts, scores, strict=True)
+        ]
 
 
 def statements_to_score(messages: Sequence[str], settings: ExtractionSettings) -> list[str]:
@@ -53,6 +57,10 @@ def frame_cost(statement: StatementSpan, *, at_work: bool) -> float:
     """What a frame takes off by rule. At work, the scorer has learned what the milder ones are worth."""
     frame = statement.frame
     return frame.cost if frame and (not at_work or frame in (frames.MATERIAL, frames.MAKE_BELIEVE)) else 0
+
+
+def _may_be_personal(text: str, score: Score) -> bool:
+    return score.personal > _SURELY_THE_PROJECTS
 
 
 def _chance(log_odds: float) -> float:
@@ -103,6 +111,7 @@ def _judge(excerpt: Excerpt, score: Score, message: Utterance) -> Candidate:
         valid_from=None if statement.whole else dates.valid_from(text, message.said_at, kind),
         personal=score.personal > 0,
         rule=_chance(score.rule),
+        may_be_personal=_may_be_personal(text, score),
     )
 
 

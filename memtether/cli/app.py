@@ -17,7 +17,9 @@ from memtether.cli import (
     episodes,
     home,
     memories,
+    people,
     project,
+    projects,
     serve,
     standing,
     suggestions,
@@ -61,6 +63,7 @@ _add("Memories", retire=memories.retire, revive=memories.revive, pin=memories.pi
 _add("Memories", forgotten=memories.forgotten, erase=memories.erase, conflicts=conflicts.app)
 _add("Memories", standing=standing.app)
 _add("Conversations", handoff=episodes.handoff, episodes=episodes.episodes)
+_add("Projects and people", projects=projects.app, people=people.app, share=memories.share)
 _add("Inbox", suggestions=suggestions.app, approve=suggestions.approve, dismiss=suggestions.dismiss)
 _add("Inbox", rejudge=suggestions.rejudge)
 _add("Import and export", import_=transfer.import_, imports=transfer.imports, export=transfer.export)

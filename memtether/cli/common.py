@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -17,8 +18,10 @@ if TYPE_CHECKING:
     from memtether import Hub
     from memtether.inference.slot import Loading
 
-Namespace = Annotated[str | None, typer.Option("--namespace", "-n", help="The namespace, if not the default one.")]
-Namespaces = Annotated[list[str] | None, typer.Option("--namespace", "-n", help="A namespace. Repeat it for several.")]
+Namespace = Annotated[str | None, typer.Option("--namespace", "-n", help="A project's name, or a namespace.")]
+Namespaces = Annotated[
+    list[str] | None, typer.Option("--namespace", "-n", help="A project or a namespace. Repeat it for several.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Go ahead without asking.")]
 
@@ -34,6 +37,14 @@ def open_hub(model: "Loading" = "wait") -> "Hub":
     from memtether import Hub
 
     return Hub.open(client="cli", model=model)
+
+
+def project_at(hub: "Hub", folder: Path | None = None, *, create: bool = True, at_work: bool = False) -> str | None:
+    """The namespace of the project that holds a folder, by default the working one."""
+    from memtether.home import find_home
+    from memtether.home.identity import identify_project
+
+    return hub.locate(identify_project(folder or Path.cwd(), find_home(), at_work=at_work), create=create)
 
 
 def say(text: str, style: str | None = None) -> None:

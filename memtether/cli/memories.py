@@ -1,7 +1,6 @@
 """Commands that read and change memories."""
 
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -16,11 +15,12 @@ from memtether.cli.common import (
     open_hub,
     print_json,
     print_table,
+    project_at,
     say,
 )
 from memtether.errors import InvalidInput
-from memtether.home.projects import PROJECT_PREFIX, project_namespace
 from memtether.models import MEMORY_TYPES, STANDING_REASONS, Memory
+from memtether.namespaces import is_project
 
 if TYPE_CHECKING:
     from memtether import Hub
@@ -63,15 +63,19 @@ def report(verb: str, memory: Memory, as_json: bool) -> None:
 
 
 def _marked(memory: Memory) -> str:
-    if memory.status == "suggested":
-        return f"[suggested] {memory.content}"
-    return f"[standing] {memory.content}" if memory.standing and memory.status == "active" else memory.content
+    marks = {
+        "[suggested]": memory.status == "suggested",
+        "[standing]": memory.standing and memory.status == "active",
+        "[personal]": memory.personal and is_project(memory.namespace),
+    }
+    author = [f"({memory.author})"] if memory.author else []
+    return " ".join([*filter(marks.get, marks), memory.content, *author])
 
 
 def _known(hub: "Hub", namespaces: list[str] | None) -> list[str] | None:
     """Warn of a name that holds nothing, which is usually misspelt."""
     for name in namespaces or ():
-        if name not in (known := hub.namespaces()):
+        if name not in (known := hub.namespaces()) and not hub.memories(name, limit=1):
             errors.print(f"No memory is in {name!r}. The namespaces are: {', '.join(known)}.", soft_wrap=True)
     return namespaces
 
@@ -89,8 +93,9 @@ def remember(
     standing: Standing = None,
     as_json: AsJson = False,
 ) -> None:
-    """Store one statement."""
+    """Store one statement. In a project's folder it is that project's, unless it is about you."""
     with open_hub() as hub:
+        namespace = namespace or hub.namespace_for(text, _project_for(hub, text))
         memory = hub.remember(
             text,
             type,
@@ -104,14 +109,32 @@ def remember(
             standing=standing,
         )
         report("Remembered", memory, as_json)
+        if is_project(memory.namespace) and not as_json:
+            _say_where(hub, memory)
+
+
+def _project_for(hub: "Hub", text: str) -> str | None:
+    """A plain folder starts a project only for a statement that calls it one."""
+    from memtether.recall.mentions import is_about_this_project
+
+    return project_at(hub, at_work=is_about_this_project(text))
+
+
+def _say_where(hub: "Hub", memory: Memory) -> None:
+    project = hub.project(memory.namespace)
+    say(f"It is in the project {project.name}.")
+    if project.people and memory.personal:
+        say(f"It may be about you, so it is not shared. `memtether share {memory.id}` shares it.")
 
 
 def observe(text: Text, namespace: Namespace = None, as_json: AsJson = False) -> None:
     """Judge a chat message as capture would, and keep what is worth keeping."""
     with open_hub() as hub:
-        earlier = {each.id for each in hub.suggestions(namespace)}
-        kept, paused = hub.observe(text, namespace), hub.settings.extraction.paused
-        suggested = [each for each in hub.suggestions(namespace) if each.id not in earlier]
+        project = None if namespace else _project_for(hub, text)
+        places = namespace or [*filter(None, [project]), *hub.namespaces()]
+        earlier = {each.id for each in hub.suggestions(places)}
+        kept, paused = hub.observe(text, namespace, project=project), hub.settings.extraction.paused
+        suggested = [each for each in hub.suggestions(places) if each.id not in earlier]
     if as_json:
         print_json(kept)
     elif paused:
@@ -139,7 +162,7 @@ def search(
     if messages and (valid_at or known_at or include_archived or types or tags or owner):
         raise InvalidInput("Messages have no versions, types or tags. With --messages, filter by namespace only.")
     with open_hub() as hub:
-        projects = [name for name in hub.namespaces() if name.startswith(PROJECT_PREFIX)]
+        projects = [name for name in hub.namespaces() if is_project(name)]
         namespaces = (namespaces if messages else _known(hub, namespaces)) or [hub.default_namespace, *projects]
         if messages:
             said = hub.search_messages(query, namespaces, top_k, deep=deep)
@@ -202,7 +225,8 @@ def list_(
 def context(text: Text, namespaces: Namespaces = None, as_json: AsJson = False) -> None:
     """Show the block that a first message would be given in this folder, and why."""
     with open_hub() as hub:
-        here = [*filter(None, [project_namespace(Path.cwd())]), hub.default_namespace]
+        project = project_at(hub)
+        here = [project, hub.default_namespace] if project else None
         given = hub.context(text, _known(hub, namespaces) or here, record=False)
     if as_json:
         print_json(given)
@@ -254,6 +278,15 @@ def pin(id: Id, off: Annotated[bool, typer.Option("--off", help="Unpin it.")] = 
     """Give a memory to every conversation, and never expire it."""
     with open_hub("off") as hub:
         report("Unpinned" if off else "Pinned", hub.update(id, pinned=not off), as_json)
+
+
+def share(
+    id: Id, off: Annotated[bool, typer.Option("--off", help="Keep it to yourself.")] = False, as_json: AsJson = False
+) -> None:
+    """Let a project's people read a memory of yours that was kept personal."""
+    with open_hub("off") as hub:
+        memory = hub.update(id, personal=off)
+    report("Kept personal" if off else "Shared", memory, as_json)
 
 
 def feedback(

@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from memtether.cli.common import AsJson, Namespaces, open_hub, print_json, print_table, say
+from memtether.cli.common import AsJson, Namespaces, open_hub, print_json, print_table, project_at, say
 from memtether.errors import InvalidInput
-from memtether.home.projects import project_namespace
 
 
 def project(
@@ -31,7 +30,7 @@ def project(
             say(f"Took the block out of {file}.")
         else:
             # A repository's files get committed and shared, so the person's own memories go there only by name.
-            repository = project_namespace(file.expanduser().absolute().parent)
+            repository = project_at(hub, file.expanduser().absolute().parent)
             chosen = namespaces or [repository or hub.default_namespace]
             hub.add_projection(file, chosen, max_tokens)
             say(f"{file} now holds the most useful memories of {', '.join(chosen)}, and is kept fresh.")

@@ -13,7 +13,7 @@ from memtether.clients.entries import ConfigEntry, hook_entries, server_entry, s
 from memtether.clients.table import CLIENTS, Basis, Client
 from memtether.errors import InvalidInput, Unauthorized
 from memtether.home import write_atomically
-from memtether.home.projects import PROJECT_PREFIX
+from memtether.namespaces import PROJECT_PREFIX
 
 if TYPE_CHECKING:
     from memtether.hub import Hub

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from memtether.home.projects import is_excluded, project_namespace
+from memtether.home.identity import ProjectIdentity, identify_workspace
+from memtether.home.projects import is_excluded
 from memtether.hub import Hub
 from memtether.models import Memory
 from memtether.text import HAN, shorten
@@ -21,6 +22,7 @@ class HookCall:
     """One event of a coding agent. `turn` is equal only when the same event is reported again.
 
     `key` is that of the prompt's copy in the spool, if it has one. `scheduled` is a prompt that a timer will send.
+    Another machine sends its `project` in place of `folders`.
     """
 
     event: Literal["start", "prompt", "reply", "compact"]
@@ -32,6 +34,7 @@ class HookCall:
     folders: list[str]
     key: str = ""
     scheduled: str = ""
+    project: ProjectIdentity | None = None
 
 
 def answer(hub: Hub, call: HookCall) -> dict[str, str]:
@@ -70,7 +73,7 @@ def _block(hub: Hub, call: HookCall, conversation: str) -> str:
         call.text,
         key=call.key or hashlib.sha256(identity.encode()).hexdigest(),
         conversation=conversation,
-        project=project_namespace(call.folders[0]) if call.folders else None,
+        project=hub.locate(call.project or identify_workspace(call.folders, hub.home)),
     ).text
 
 

@@ -15,6 +15,7 @@ from memtether.engine.conflicts import Conflicts
 from memtether.engine.continuations import Continuations
 from memtether.engine.conversations import Conversations
 from memtether.engine.digests import Digests
+from memtether.engine.directory import Directory
 from memtether.engine.episodes import Episodes
 from memtether.engine.eraser import Eraser
 from memtether.engine.housekeeper import Housekeeper
@@ -23,11 +24,14 @@ from memtether.engine.inbox import Inbox
 from memtether.engine.journal import Journal, Trace
 from memtether.engine.judgement import Judgement
 from memtether.engine.ledger import Ledger
+from memtether.engine.links import Links
 from memtether.engine.live_messages import LiveMessages
 from memtether.engine.masking import Masking
 from memtether.engine.memories import Memories
+from memtether.engine.people import People
 from memtether.engine.problems import Problems
 from memtether.engine.projections import Projections
+from memtether.engine.projects import Projects
 from memtether.engine.recaps import Recaps
 from memtether.engine.retrieval import Retrieval
 from memtether.engine.reviews import Reviews
@@ -67,6 +71,8 @@ class Engine:
         housekeeper = Housekeeper(config, db, ledger, masking, digests, index, judgement, problems, projections, worker)
         self.housekeeper = housekeeper
 
+        self.directory, self.people = Directory(db), People(db, ledger)
+        self.projects, self.links = Projects(db, ledger), Links(db, ledger, judgement, comparison)
         self.memories = Memories(db, ledger, digests, judgement, comparison, housekeeper)
         self.reviews = Reviews(db, ledger, digests, judgement, comparison)
         conflicts = self.conflicts = Conflicts(db, ledger, digests, housekeeper)
@@ -77,10 +83,10 @@ class Engine:
         self.episodes = Episodes(db, ledger, journal, retrieval, recaps, continuations)
         blocks = self.blocks = Blocks(db, judgement, retrieval, continuations)
         live = self.live_messages = LiveMessages(db, ledger, digests, journal, inbox, conflicts, retrieval, projections)
-        self.spooled_prompts = SpooledPrompts(home, db, ledger, digests, live)
+        self.spooled_prompts = SpooledPrompts(home, db, ledger, digests, live, self.projects)
         self.conversations = Conversations(db, ledger, digests, judgement, housekeeper, inbox, live, retrieval, blocks)
         self.eraser = Eraser(db, ledger, journal, projections, housekeeper, home / CACHE)
-        self.importer = Importer(db, ledger, digests, judgement, comparison, inbox, recaps)
+        self.importer = Importer(home, db, ledger, digests, judgement, comparison, inbox, recaps, self.projects)
         self.transfer = Transfer(home, db, journal, problems, housekeeper, self.importer)
         self.tokens = Tokens(db, ledger)
         self.administration = Administration(home, config, db, ledger, judgement, journal, problems)
@@ -108,7 +114,16 @@ class Engine:
 
     def unprepared_call(self, caller: Caller) -> Call:
         """For a call that a waiting chat makes often, or that must work on a store that cannot be written."""
-        return Call(caller, self.config.settings, self.ledger.now(), self.masking)
+        settings = self.config.settings
+        caller = self.people.rights(caller, settings.memory.default_namespace)
+        return Call(caller, settings, self.ledger.now(), self.masking, self.directory)
+
+    def compare_linked(self) -> None:
+        """Finish what a link has begun. Without the model, that is left to a process that has it."""
+        while self.links.is_pending():
+            with self.call(HOUSEKEEPER, vectors=True) as call:
+                if not self.links.compare_some(call):
+                    return
 
     def recall(self, call: Call, kind: str, scope: Scope) -> Trace:
         """Begin a recall of memories, once the messages that wait for these namespaces are judged."""
@@ -154,7 +169,7 @@ class Engine:
     def _work_once(self) -> bool:
         """Whether there was anything to do. Capture comes first, and its failure does not hold up indexing."""
         with self.problems.surviving("capture"), self.call(HOUSEKEEPER) as call:
-            if self.inbox.capture_pending(call):
+            if self.inbox.capture_pending(call) or self.links.compare_some(call):
                 return True
         with self.problems.surviving("indexing"):
             if self.housekeeper.embed_missing(seconds=1):

@@ -1,7 +1,7 @@
 """Building the block that a model is given. Nothing here writes."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -12,11 +12,12 @@ from memtether.engine.call import Call, Namespaces
 from memtether.engine.continuations import Continuation, Continuations, Ongoing
 from memtether.engine.journal import Trace
 from memtether.engine.judgement import Judgement
+from memtether.engine.placement import is_out_of_place
 from memtether.engine.retrieval import CANDIDATES, Found, Retrieval, candidate_of, hits_of
 from memtether.engine.twins import repeats, without_twins
 from memtether.episodes import quoting
-from memtether.home.projects import PROJECT_PREFIX
 from memtether.models import Context, Standing
+from memtether.namespaces import is_project
 from memtether.recall import block
 from memtether.recall.matching import Match
 from memtether.recall.query import Query
@@ -24,6 +25,7 @@ from memtether.recall.ranking import Signals, rank
 from memtether.recall.selection import Selection, select, standing_budget, token_budget
 from memtether.store import Connection, Database, conflicts, memories
 from memtether.store.records import ConflictRecord, GivenEpisode, MemoryRecord
+from memtether.store.scope import Scope
 from memtether.text import count_tokens
 
 _STANDING = 200  # far more than any budget holds
@@ -81,7 +83,7 @@ class Blocks:
     def build(self, trace: Trace, query: Query, position: Position) -> tuple[Context, str | None]:
         """The block, and the conflict that it asks about, if any."""
         call, pool = trace.call, self._pool(trace, query, position)
-        lines = {id: _line(call, pool, row, matched) for id, (row, matched) in pool.found.items()}
+        lines = {id: _line(trace, pool, row, matched) for id, (row, matched) in pool.found.items()}
         budget = token_budget(call.settings, position.max_tokens)
         reserved = sum(count_tokens(item) for _, item in _quoted(trace, pool, position, int(budget * _EPISODE_SHARE)))
         ranked, selection = without_twins(
@@ -110,7 +112,7 @@ class Blocks:
         reader = call.by(call.caller.as_client())
         scope = reader.scope(namespace)
         with self.database.read() as db:
-            rows, briefed_rows = memories.standing(db, scope, call.now, None), briefing(db, scope, call.now)
+            rows, briefed_rows = _standing(db, reader, scope, None), briefing(db, scope, call.now)
         trace = Trace(reader, "context", scope)
         told = self.opening(trace, "")
         told_ids = {hit.memory.id for hit in told.hits}
@@ -125,8 +127,8 @@ class Blocks:
         with self.database.read() as db:
             with_any = memories.namespaces_with_standing(db)
         found = {}
-        for name in (name for name in names if name in with_any or name.startswith(PROJECT_PREFIX)):
-            told = self.standing(call, [name, call.namespace()] if name.startswith(PROJECT_PREFIX) else name)
+        for name in (name for name in names if name in with_any or is_project(name)):
+            told = self.standing(call, [name, call.namespace()] if is_project(name) else name)
             if any(memory.namespace == name for memory in told.given + told.left_out + told.briefing):
                 found[name] = told
         return found
@@ -141,7 +143,7 @@ class Blocks:
             if query.text and intent.wants_latest >= 0.5 and not query.period:
                 _add_progress(db, trace, found, carried)
             said_in = _add_company(db, trace, found)
-            standing = memories.standing(db, trace.scope, query.now, _STANDING) if position.first else []
+            standing = _standing(db, trace.call, trace.scope, _STANDING) if position.first else []
             briefed = briefing(db, trace.scope, query.now) if position.first else []
             for row in standing + briefed:
                 found.setdefault(row.id, (row, Match()))
@@ -161,11 +163,21 @@ def _in_block_order(pool: _Pool, selection: Selection) -> list[str]:
     return opening + [each.candidate.id for each in selection.rest]
 
 
-def _line(call: Call, pool: _Pool, row: MemoryRecord, matched: Match) -> str:
+def _standing(db: Connection, call: Call, scope: Scope, limit: int | None) -> list[MemoryRecord]:
+    """Naming a project brings what bears on the request, and not its rules."""
+    own = replace(scope, namespaces=tuple(each for each in scope.namespaces if each not in scope.named))
+    rows = memories.standing(db, own, call.caller.owner, call.now, limit)
+    return [row for row in rows if not is_out_of_place(db, call, own, row)]
+
+
+def _line(trace: Trace, pool: _Pool, row: MemoryRecord, matched: Match) -> str:
     """Masking is costly, and a memory that cannot be chosen needs its line only for the size."""
+    call = trace.call
     is_relevant = matched.relevance >= call.settings.recall.relevance_gate
     is_offered = any(row.id in ids for ids in (pool.standing, pool.briefing, pool.said_in))
     text = _labelled(call, row) if is_relevant or is_offered else row.content
+    if row.namespace in trace.scope.named:
+        text += f" (in {call.project_label(row.namespace)})"
     disputes = pool.question.other if pool.question and pool.question.memory == row.id else None
     return block.line(row.type, call.time(row.valid_from), text, disputes)
 
@@ -182,8 +194,10 @@ def _candidate(call: Call, pool: _Pool, position: Position, id: str, line: str) 
 
 def _labelled(call: Call, row: MemoryRecord) -> str:
     """A memory's masked text, with whose word it is if that is not simply the user's."""
-    who = row.speaker or (row.owner if row.owner != call.caller.owner else None)
-    who = f"noted by {row.source}" if row.by_model else who
+    author = call.author_of(row)
+    who = row.speaker or author
+    if row.by_model:
+        who = f"noted by {row.source}" + (f" for {author}" if author else "")
     return call.masking.masked(row.content) + (f" ({call.masking.masked(who)})" if who else "")
 
 
@@ -215,7 +229,8 @@ def _open_question(db: Connection, call: Call, found: Found, position: Position)
         if front.id not in found or found[front.id][1].relevance < matched.relevance:
             found[front.id] = front, matched
         is_unasked = _is_due(conflict, call.now) or conflict.id == position.asking
-        if is_unasked and not question and not front.challenged and not call.caller.read_only:
+        may_decide = not call.caller.read_only and not call.is_anothers(old)
+        if is_unasked and may_decide and not question and not front.challenged:
             question = Question(conflict.id, front.id, _labelled(call, back))
     return question
 

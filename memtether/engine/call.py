@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 from typing import Self, overload
 
 from memtether import limits
 from memtether.clock import FOREVER, When, from_micros, to_micros
 from memtether.engine import checks, standing
 from memtether.engine.caller import Caller
+from memtether.engine.directory import Directory, Entry, named_in
 from memtether.engine.masking import Masking
 from memtether.errors import Forbidden, InvalidInput, NotFound, StaleVersion, Unavailable
-from memtether.models import UNBELIEVED, Episode, Memory, MemoryType, Message
+from memtether.models import UNBELIEVED, Episode, Memory, MemoryType, Message, StandingReason
+from memtether.namespaces import is_project
 from memtether.privacy import SEALED_MARK
+from memtether.recall.mentions import is_about, mentions
 from memtether.settings import Settings, duration_micros
 from memtether.store import Connection, episodes, memories
 from memtether.store.records import EpisodeRecord, MemoryRecord, MessageRecord
@@ -29,6 +33,7 @@ class Call:
     settings: Settings
     now: int
     masking: Masking
+    directory: Directory
 
     def by(self, caller: Caller) -> Self:
         return replace(self, caller=caller)
@@ -48,7 +53,11 @@ class Call:
     # Arguments, checked against the caller's rights.
 
     def namespace(self, asked: str | None = None) -> str:
-        name = self.caller.default_namespace(self.settings) if asked is None else checks.name(asked, "A namespace")
+        """The namespace that a name stands for, which may be a project's name or a former namespace."""
+        default = self.caller.default_namespace(self.settings)
+        name = default if asked is None else checks.name(asked, "A namespace")
+        if name != default or is_project(name):
+            name = self.directory.resolve(self.caller, name)
         self.caller.require_namespace(name)
         return name
 
@@ -87,13 +96,36 @@ class Call:
         asked = () if namespace is None else checks.names(namespace, "A namespace", limits.NAMESPACES)
         kinds = tuple(map(self.type, checks.names(types or (), "A type", limits.TAGS)))
         return Scope(
-            tuple(map(self.namespace, asked)) or (self.namespace(),),
+            tuple(dict.fromkeys(map(self.namespace, asked))) or (self.namespace(),),
             private=caller.admin or self.is_private,
             types=kinds or caller.types or None,
             tag_sets=tuple(each for each in (caller.tags, checks.tags(tags or ())) if each),
             owner=None if owner is None else checks.name(owner, "An owner"),
             reader=None if caller.admin else Reader(caller.owner),
+            teammates=self._teammates if caller.admin else (),
         )
+
+    def with_named(self, scope: Scope, text: str) -> Scope:
+        """Add the projects that a request names to the caller's usual scope: their own, and a project's before it."""
+        first, *rest = scope.namespaces
+        in_project = is_project(first) and rest == [self.namespace()]
+        if not in_project and (rest or first != self.namespace()):
+            return scope
+        # At work in one project, a word is seldom meant as the name of another.
+        found = named_in(checks.text(text, "The query"), self._projects, is_about if in_project else mentions)
+        named = tuple(each for each in found if each not in scope.namespaces)
+        return replace(scope, namespaces=scope.namespaces + named, named=named)
+
+    def projects_meant(self, statement: str) -> list[str]:
+        """The projects that a statement is about, as far as it names them."""
+        return named_in(statement, self._projects, is_about)
+
+    def project_label(self, namespace: str) -> str:
+        return next((each.name for each in self._projects if each.namespace == namespace), namespace)
+
+    @cached_property
+    def _projects(self) -> list[Entry]:
+        return self.directory.entries(self.caller)
 
     def message_scope(self, namespace: Namespaces) -> Scope:
         """Messages are their author's. They have no type or tag, so a caller limited by those sees only its own."""
@@ -105,7 +137,9 @@ class Call:
     def may_see(self, row: MemoryRecord) -> bool:
         caller = self.caller
         owners_alone = row.personal or row.status in UNBELIEVED
-        return caller.admin or (
+        if caller.admin:
+            return not ((owners_alone or row.forgotten_at) and self._is_teammate(row.owner))
+        return (
             caller.may_use(row.namespace)
             and row.forgotten_at is None
             and (not owners_alone or row.owner == caller.owner)
@@ -117,9 +151,15 @@ class Call:
     def may_change(self, row: MemoryRecord) -> bool:
         return self.may_see(row) and (row.private or self.caller.admin or not self.is_private)
 
+    def is_anothers(self, row: MemoryRecord) -> bool:
+        """Whether it is another person's word, which only they and the home's owner may change."""
+        return row.owner != self.caller.owner and not self.caller.admin
+
     def may_read(self, message: MessageRecord | EpisodeRecord) -> bool:
         caller = self.caller
-        return caller.admin or (
+        if caller.admin:
+            return not self._is_teammate(message.owner)
+        return (
             caller.may_use(message.namespace)
             and message.owner == caller.owner
             and (not message.private or self.is_private)
@@ -127,7 +167,15 @@ class Call:
         )
 
     def may_erase(self, message: MessageRecord | EpisodeRecord) -> bool:
-        return self.may_read(message) and (self.caller.admin or message.private == self.is_private)
+        return self.caller.admin or (self.may_read(message) and message.private == self.is_private)
+
+    def _is_teammate(self, owner: str | None) -> bool:
+        """The home's owner is a teammate to them too, and is not shown what is theirs alone."""
+        return owner is not None and owner in self._teammates
+
+    @cached_property
+    def _teammates(self) -> tuple[str, ...]:
+        return self.directory.teammates()
 
     def visible(self, db: Connection, id: str, expected_version: int | None = None) -> MemoryRecord:
         """A memory that the caller may see. A hidden one looks just like one that does not exist."""
@@ -157,11 +205,17 @@ class Call:
         return row
 
     def unless_users_word(self, row: MemoryRecord) -> MemoryRecord:
-        """The row, unless a model would overrule the user by changing it."""
+        """The row, unless a model would overrule the user by changing it, or one person another."""
+        self.unless_anothers(row)
         if row.pinned or not row.by_model:
             self.caller.require_user(
                 "This memory is the user's own word. Ask them to do this in the dashboard or the CLI."
             )
+        return row
+
+    def unless_anothers(self, row: MemoryRecord) -> MemoryRecord:
+        if self.is_anothers(row):
+            raise Forbidden(f"This memory is from {self.author_of(row)}. Correct it, and they are asked to decide.")
         return row
 
     # Rows as the caller may read them.
@@ -207,9 +261,23 @@ class Call:
             valid_to=self.time(row.valid_to),
             recorded_from=self.time(row.recorded_from),
             recorded_to=self.time(row.recorded_to),
-            standing=standing.reason_of(row) is not None,
-            standing_reason=standing.reason_of(row),
+            standing=self._standing_reason(row) is not None,
+            standing_reason=self._standing_reason(row),
+            author=self.author_of(row),
         )
+
+    def author_of(self, row: MemoryRecord) -> str | None:
+        """Whose word a memory is, unless it is the caller's own."""
+        return None if row.owner == self.caller.owner else row.owner or self.settings.name
+
+    def _standing_reason(self, row: MemoryRecord) -> StandingReason | None:
+        if row.owner == self.caller.owner:
+            return standing.reason_of(row)
+        return "user" if (row.id, row.version) in self._adopted else None
+
+    @cached_property
+    def _adopted(self) -> set[tuple[str, int]]:
+        return self.directory.adopted_by(self.caller)
 
     def message(self, row: MessageRecord) -> Message:
         speaker = row.speaker and self.shown(row.speaker)  # some chats name people by their address

@@ -6,9 +6,8 @@ from typing import Self
 from memtether.engine import checks
 from memtether.errors import Forbidden
 from memtether.models import MEMORY_TYPES, MemoryType
+from memtether.namespaces import EVERY_PROJECT, is_project, person_of
 from memtether.settings import Settings
-
-EVERY_PROJECT = "project:*"
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +23,7 @@ class Caller:
     private: bool = False
     admin: bool = True
     model: bool = False  # it reads masked text, and what it writes is not the user's word
+    projects: frozenset[str] | None = None  # for a teammate, the only ones that are shared with them
 
     def as_client(self, name: str | None = None, *, model: bool = True) -> Self:
         """This caller as an AI client. `name` is stamped as the source, unless a token has already named it."""
@@ -34,17 +34,26 @@ class Caller:
         return self.namespaces[0] if self.namespaces else settings.memory.default_namespace
 
     def may_use(self, namespace: str) -> bool:
+        if (person := person_of(namespace)) is not None:
+            if person != self.owner:
+                return self.admin
+        elif is_project(namespace) and self.projects is not None and namespace not in self.projects:
+            return False
         if self.namespaces is None or namespace in self.namespaces:
             return True
-        return EVERY_PROJECT in self.namespaces and namespace.startswith(EVERY_PROJECT[:-1])
+        return self.has_every_project and is_project(namespace)
+
+    @property
+    def has_every_project(self) -> bool:
+        return self.namespaces is None or EVERY_PROJECT in self.namespaces
 
     def shares(self, namespace: str) -> bool:
         """Whether what it writes there may be read by other people. Only the home's owner has a namespace alone."""
-        return self.owner is not None or namespace.startswith(EVERY_PROJECT[:-1])
+        return self.owner is not None or is_project(namespace)
 
     def require_namespace(self, namespace: str) -> None:
         if not self.may_use(namespace):
-            own = ", ".join(self.namespaces or ())
+            own = ", ".join([*(self.namespaces or ["the owner's namespaces"]), *sorted(self.projects or ())])
             raise Forbidden(f"The token {self.name!r} may not use the namespace {namespace!r}. It may use: {own}.")
 
     def require_type(self, type: str) -> None:

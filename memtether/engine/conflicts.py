@@ -12,7 +12,7 @@ from memtether.engine.call import Call, Namespaces
 from memtether.engine.digests import Digests
 from memtether.engine.housekeeper import Housekeeper
 from memtether.engine.ledger import Ledger, Writer
-from memtether.errors import InvalidInput, NotFound, StaleVersion
+from memtether.errors import Forbidden, InvalidInput, NotFound, StaleVersion
 from memtether.models import Conflict, Decider, Resolution
 from memtether.store import Connection, Database, conflicts, memories
 from memtether.store.records import ConflictRecord, MemoryRecord
@@ -59,7 +59,7 @@ class Conflicts:
         old, new = writer.get(conflict.old), writer.get(conflict.new)
         may_decide = call.may_change(old) and call.may_change(new)
         resolution = read_reply(reply, old.content, new.content) if may_decide else None
-        if resolution is None:
+        if resolution is None or not _is_theirs_to_decide(call, old, new, resolution):
             return False
         self._resolve(call, writer, conflict, resolution, None, by_model=False)
         return is_only_an_answer(reply, old.content, new.content)
@@ -90,6 +90,8 @@ class Conflicts:
         if conflict.resolution:
             raise StaleVersion(f"The conflict {conflict.id} was already resolved. Undo that to decide it again.")
         old, new = call.changeable(writer.db, conflict.old), call.changeable(writer.db, conflict.new)
+        if not _is_theirs_to_decide(call, old, new, resolution):
+            raise Forbidden(_whose_decision(call, old))
         if by_model:
             relayed_answers.require_user_behind(writer.db, conflict, resolution, call.caller.name)
         if conflict.retire_at is not None:
@@ -98,6 +100,19 @@ class Conflicts:
             merged = None if content is None else revisions.new_wording(call, writer, self.digests, new, content)
             before = _choose(writer, old, new, resolution, merged)
         disputes.close_conflict(writer, conflict.id, resolution, call.caller.name, before, by_model=by_model)
+
+
+def _is_theirs_to_decide(call: Call, old: MemoryRecord, new: MemoryRecord, resolution: Resolution) -> bool:
+    """Between two people, the one who is contradicted decides. The other can only give way or let both stand."""
+    if resolution == "merge":
+        return not (call.is_anothers(old) or call.is_anothers(new))
+    return not call.is_anothers(old) or (resolution != "keep_new" and not call.is_anothers(new))
+
+
+def _whose_decision(call: Call, old: MemoryRecord) -> str:
+    if call.is_anothers(old):
+        return f"The earlier memory is {call.author_of(old)}'s, so they or the home's owner must decide that."
+    return "Merging would reword another person's memory. Keep yours, and then correct it."
 
 
 def _checked(resolution: str, content: str | None) -> Resolution:
@@ -144,8 +159,9 @@ def _require_undoable(call: Call, db: Connection, conflict: ConflictRecord) -> N
         raise StaleVersion(f"The conflict {conflict.id} is still pending, so there is nothing to undo.")
     if not conflict.by_model:
         call.caller.require_user("A model can take back only what a model recorded. Ask the user to undo this.")
-    call.changeable(db, conflict.old)
-    call.changeable(db, conflict.new)
+    old, new = call.changeable(db, conflict.old), call.changeable(db, conflict.new)
+    if not _is_theirs_to_decide(call, old, new, conflict.resolution):
+        raise Forbidden(_whose_decision(call, old))
 
 
 def _reopen(writer: Writer, left: list[ConflictRecord]) -> None:

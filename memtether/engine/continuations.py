@@ -15,8 +15,8 @@ from memtether.episodes.quoting import Brief
 from memtether.episodes.ranking import Catalogue, EpisodeMatch, Outline, Period
 from memtether.episodes.requests import Intent, read_intent
 from memtether.episodes.turns import Quotation, Remark
-from memtether.home.projects import PROJECT_PREFIX
 from memtether.index.scans import Index
+from memtether.namespaces import PROJECT_PREFIX
 from memtether.recall.query import Query
 from memtether.store import Connection, Database, documents, episodes
 from memtether.store.records import EpisodeRecord

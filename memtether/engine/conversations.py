@@ -80,6 +80,7 @@ class Conversations:
 
     def turn(self, call: Call, turn: Turn) -> Context:
         scope = call.scope([turn.namespace] if turn.project is None else [turn.project, turn.namespace])
+        scope = call.with_named(scope, turn.text)
         incoming = self.live_messages.incoming(call, turn.text, scope.namespaces[0], turn.conversation)
         with self.retrieval.embedding_meanwhile(call, incoming.text):
             place = self._place(call, turn)

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from functools import cached_property
 
-from memtether.store import Database, meta
+from memtether.store import Database, meta, projects
 from memtether.store.sql import as_json
 from memtether.text import words
 
@@ -33,8 +33,10 @@ class Digests:
     def of(self, *parts: object) -> str:
         return salted(self._salt, *parts)
 
-    def tombstone(self, namespace: str, stored: str) -> str:
-        return self.of(*tombstone_parts(namespace, stored))
+    def tombstones(self, namespace: str, stored: str) -> list[str]:
+        """What a text has left if it was erased there, or in a project that has since been linked to it."""
+        with self._database.read() as db:
+            return [self.of(*tombstone_parts(each, stored)) for each in projects.with_linked(db, namespace)]
 
     def conversation(self, client: str, name: str) -> str:
         """What a conversation's turns are filed under."""

@@ -22,7 +22,8 @@ _STATE = ("status", "superseded_by", "by_model")
 
 
 def queue(writer: Writer, old: MemoryRecord, new: MemoryRecord, verdict: Verdict, *, doubtful: bool = False) -> str:
-    """Leave a pair for a person to decide, and return the conflict's id."""
+    """Leave a pair to be decided, and return the conflict's id. One person's word never withholds another's."""
+    doubtful = doubtful or old.owner != new.owner
     conflict = ConflictRecord(new_id(), new.namespace, old.id, new.id, verdict.replaces, verdict.reason, writer.now)
     conflicts.insert(writer.db, conflict._replace(doubtful=doubtful))
     return conflict.id

@@ -60,7 +60,8 @@ class Draft:
     conversation: str | None = None  # a digest of the one it was said in
     suggestion: str | None = None  # the id of the suggestion that it makes a memory of
     personal: bool = False  # about its author, in a namespace that others read
-    revives: str | None = None  # the id of the ended memory that it brings back
+    revives: str | None = None  # the id of the ended memory that it brings back, or of one that a link has moved
+    linked_with: frozenset[str] = frozenset()  # the memories that were moved with it, and that it has met already
 
     @property
     def segment(self) -> Segment:
@@ -95,7 +96,7 @@ class Draft:
 def may_meet(draft: Draft, row: MemoryRecord) -> bool:
     """Whether a draft is judged against a memory: never one that its author cannot see, or that is of another time."""
     author = draft.author
-    if row.id == draft.revives:
+    if row.id == draft.revives or row.id in draft.linked_with:
         return False
     if (row.namespace, row.speaker, row.private) != (draft.namespace, draft.speaker, author.private):
         return False

@@ -112,6 +112,7 @@ class Eraser:
         name = namespace and call.namespace(namespace)
         with self.database.read() as db:
             known, said = forgetting.forgotten_memories(db, name), forgetting.forgotten_messages(db, name)
+        known, said = list(filter(call.may_see, known)), list(filter(call.may_read, said))
         return Forgotten(list(map(call.memory, known)), list(map(call.message, said)))
 
     def erase_forgotten(self, call: Call, namespace: str | None) -> Erasure:

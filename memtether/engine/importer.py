@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -19,6 +21,7 @@ from memtether.engine.drafts import Draft, Listing
 from memtether.engine.inbox import Inbox, Incoming
 from memtether.engine.judgement import Judgement
 from memtether.engine.ledger import Ledger, Writer
+from memtether.engine.projects import Projects
 from memtether.engine.recaps import Recaps
 from memtether.engine.settlement import Settled
 from memtether.errors import InvalidInput
@@ -27,6 +30,7 @@ from memtether.formats.folders import Place, placer
 from memtether.formats.reasons import NOT_THE_USER
 from memtether.formats.replies import with_replies_tied
 from memtether.formats.typed import as_typed
+from memtether.home.identity import identify_project
 from memtether.inference.slot import embedded_ahead
 from memtether.models import (
     USER_ID,
@@ -37,6 +41,7 @@ from memtether.models import (
     ImportSummary,
     Skipped,
 )
+from memtether.namespaces import is_project
 from memtether.privacy import WITHHELD, redact, storable
 from memtether.privacy.abridging import abridged
 from memtether.store import Connection, Database, episodes, erasure, messages, meta, queue, registry
@@ -83,6 +88,7 @@ class _Admitted:
 
 @dataclass(frozen=True)
 class Importer:
+    home: Path
     database: Database
     ledger: Ledger
     digests: Digests
@@ -90,6 +96,7 @@ class Importer:
     comparison: Comparison
     inbox: Inbox
     recaps: Recaps
+    projects: Projects
 
     def run(
         self, call: Call, records: Iterable[ImportRecord], namespace: str | None, source: str, label: str
@@ -119,8 +126,14 @@ class Importer:
             resumed = registry.unfinished_import(db, label, target, call.caller.name)
             listed = registry.ready_made_by(db, resumed.id) if resumed else []
         entry = resumed or ImportLogRecord(new_id(), label, target, call.caller.name, call.now)
-        place = placer(call.settings.privacy.excluded_folders, by_project=is_owner and namespace is None)
+        locate = partial(self._locate, call) if is_owner and namespace is None else None
+        place = placer(call.settings.privacy.excluded_folders, locate)
         return _Run(call, entry, Listing(entry.started_at, set(listed)), place, ImportSummary(entry.id), {})
+
+    def _locate(self, call: Call, folder: str) -> str | None:
+        """A folder that is gone, or is another machine's, counts only if it is known as a project."""
+        identity = identify_project(folder, self.home, at_work=Path(folder).is_dir())
+        return self.projects.locate(call, identity) if identity else None
 
     def _left_queued(self, import_id: str) -> list[int]:
         with self.database.read() as db:
@@ -251,6 +264,7 @@ class Importer:
             draft.standing = draft.standing or standing.on_request(traits, draft.type if is_typed else None)
             if not is_typed:
                 draft.type = "fact" if draft.standing and traits.type == "progress" else traits.type
+            draft.personal = traits.may_be_personal and is_project(draft.namespace) and not draft.speaker
             run.call.caller.require_type(draft.type)
         batch = self.comparison.of(run.call, [each.draft for each in fresh])
         with self.ledger.changing(run.call.caller) as writer:
@@ -269,7 +283,7 @@ class Importer:
                 each
                 for each in {each.identity: each for each in ready_made}.values()
                 if not messages.is_seen(db, each.identity)
-                and not erasure.is_buried(db, self.digests.tombstone(each.draft.namespace, each.draft.content))
+                and not erasure.is_buried(db, self.digests.tombstones(each.draft.namespace, each.draft.content))
             ]
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from memtether import limits, reasons
 from memtether.capture import Candidate, grade
 from memtether.clock import SECOND, to_micros
-from memtether.engine import standing
+from memtether.engine import placement, standing
 from memtether.engine.call import Call
 from memtether.engine.caller import Caller
 from memtether.engine.comparison import Comparison
@@ -21,8 +21,8 @@ from memtether.engine.problems import cause_of, debug
 from memtether.engine.settlement import Settled
 from memtether.engine.worker import Worker
 from memtether.errors import MemTetherError
-from memtether.home.projects import PROJECT_PREFIX
 from memtether.inference import Vectors
+from memtether.namespaces import is_project
 from memtether.privacy.discretion import off_the_record
 from memtether.store import (
     Busy,
@@ -103,7 +103,10 @@ class Inbox:
         kept = incoming.import_id or call.keeps_messages
         id = messages.insert(db, _record(call, incoming, writer.now), writer.index_text(incoming.text) if kept else "")
         live = incoming.import_id is None
-        queue.enqueue(db, QueueRecord(id, live, incoming.personal_namespace, caller.tags, caller.types, writer.now))
+        entry = QueueRecord(id, live, incoming.personal_namespace, caller.tags, caller.types, writer.now)
+        queue.enqueue(
+            db, entry._replace(named_project=placement.named_project(call, incoming.namespace, incoming.text))
+        )
         return id
 
     def capture_pending(self, call: Call) -> int:
@@ -193,7 +196,7 @@ class Inbox:
     def _graded(
         self, call: Call, db: Connection, message: MessageRecord, entry: QueueRecord, candidate: Candidate
     ) -> tuple[Candidate, Draft | None]:
-        namespace = _target(message, entry, candidate)
+        namespace = placement.of_captured(db, message, entry, candidate)
         if not candidate.veto and entry.types and candidate.type not in entry.types:
             candidate = replace(candidate, veto=reasons.say("type_not_allowed"))
         if not candidate.veto and self._is_erased(db, namespace, candidate.text):
@@ -203,7 +206,8 @@ class Inbox:
             return candidate, None
         author = Caller(message.source, message.owner, tags=entry.tags, types=entry.types, private=message.private)
         draft = captured_draft(call, self.digests, author, message, candidate, namespace)
-        return candidate, replace(draft, suggested=outcome == "suggested")
+        personal = placement.is_kept_from_teammates(db, author, message, candidate, namespace)
+        return candidate, replace(draft, suggested=outcome == "suggested", personal=personal)
 
     def _store(self, call: Call, judged: list[_Judged], llm: "Llm | None", patience: float | None) -> Results:
         drafts = [draft for each in judged for _, draft in each.statements if draft]
@@ -250,7 +254,7 @@ class Inbox:
             meta.mark_dropped(db)
 
     def _is_erased(self, db: Connection, namespace: str, text: str) -> bool:
-        return erasure.is_buried(db, self.digests.tombstone(namespace, text))
+        return erasure.is_buried(db, self.digests.tombstones(namespace, text))
 
 
 def captured_draft(
@@ -271,13 +275,13 @@ def captured_draft(
         import_id=message.import_id,
         standing=standing.on_capture(candidate),
         rule=candidate.rule,
-        personal=candidate.personal and author.shares(namespace),
+        personal=(candidate.personal or candidate.may_be_personal) and author.shares(namespace),
         conversation=digests.said_in(message.source, message.conversation),
     )
 
 
 def _record(call: Call, incoming: Incoming, now: int) -> MessageRecord:
-    in_project = bool(incoming.personal_namespace) or incoming.namespace.startswith(PROJECT_PREFIX)
+    in_project = bool(incoming.personal_namespace) or is_project(incoming.namespace)
     return MessageRecord(
         id=0,
         ref=incoming.ref,
@@ -301,14 +305,10 @@ def _new(db: Connection, entry: QueueRecord, candidates: list[Candidate]) -> lis
     return [new for new in candidates if not any(new.start < old.span_end and old.span_start < new.end for old in kept)]
 
 
-def _target(message: MessageRecord, entry: QueueRecord, candidate: Candidate) -> str:
-    return (entry.personal_namespace if candidate.personal else None) or message.namespace
-
-
 def _log_capture(call: Call, writer: Writer, judged: _Judged, candidate: Candidate, settled: Settled | None) -> None:
     entry = CaptureRecord(
         at=writer.now,
-        namespace=_target(judged.message, judged.entry, candidate),
+        namespace=placement.of_captured(writer.db, judged.message, judged.entry, candidate),
         client=judged.message.source,
         message=judged.message.id,
         span_start=candidate.start,

@@ -81,6 +81,7 @@ class Trace:
             query=self.query,
             block=self.block,
             candidates=self.candidates,
+            owner=self.call.caller.owner,
         )
         logs.append_recall(db, entry, self.hits, self.messages)
         logs.renew(db, self.standing, self.call.now)

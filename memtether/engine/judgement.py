@@ -120,7 +120,10 @@ class Judgement:
 
     def _with_rules(self, candidates: list[Candidate]) -> list[Candidate]:
         described = self.extractor().describe([each.text for each in candidates])
-        return [replace(each, rule=traits.rule) for each, traits in zip(candidates, described, strict=True)]
+        return [
+            replace(each, rule=traits.rule, may_be_personal=traits.may_be_personal)
+            for each, traits in zip(candidates, described, strict=True)
+        ]
 
     @property
     def _configured(self) -> str | None:

@@ -40,9 +40,11 @@ class LiveMessages:
     projections: Projections
 
     def observe(
-        self, call: Call, text: str, namespace: str | None, conversation: str, speaker: str | None
+        self, call: Call, text: str, namespace: str | None, conversation: str, speaker: str | None, project: str | None
     ) -> list[Memory]:
         incoming = self.incoming(call, text, call.namespace(namespace), conversation)
+        if project is not None:
+            incoming = replace(incoming, namespace=call.namespace(project), personal_namespace=incoming.namespace)
         if speaker is not None:
             incoming = replace(incoming, speaker=checks.name(speaker, "A speaker"))
         id = self.receive(call, incoming)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from memtether import reasons
 from memtether.clock import When
 from memtether.conflicts import Verdict
-from memtether.engine import checks, disputes, revisions, standing
+from memtether.engine import checks, disputes, placement, revisions, standing
 from memtether.engine.call import AsOf, Call, Names
 from memtether.engine.comparison import Comparison
 from memtether.engine.digests import Digests
@@ -14,11 +14,14 @@ from memtether.engine.drafts import Draft
 from memtether.engine.housekeeper import Housekeeper
 from memtether.engine.judgement import Judgement
 from memtether.engine.ledger import Ledger, Writer
+from memtether.engine.people import has_teammates
 from memtether.engine.sealing import reseal_memory
 from memtether.engine.settlement import Settlement
 from memtether.errors import InvalidInput
 from memtether.models import Memory, Message
-from memtether.store import Database, conflicts, memories, messages
+from memtether.namespaces import person_of
+from memtether.recall.mentions import is_about_this_project
+from memtether.store import Database, conflicts, memories, messages, people
 from memtether.store.records import MemoryFields, MemoryRecord
 from memtether.store.scope import Scope
 
@@ -76,7 +79,16 @@ class Memories:
     def namespaces(self, call: Call) -> list[str]:
         with self.database.read() as db:
             used = memories.namespaces(db)
-        return list(dict.fromkeys([call.namespace(), *filter(call.caller.may_use, used)]))
+        own = (name for name in used if call.caller.may_use(name) and person_of(name) in (None, call.caller.owner))
+        return list(dict.fromkeys([call.namespace(), *own]))
+
+    def namespace_for(self, call: Call, content: str, project: str | None, personal: bool | None) -> str:
+        own, content = call.namespace(), checks.content(content)
+        if personal is None:
+            personal = self.judgement.traits(content).personal and not is_about_this_project(content)
+        if personal:
+            return own
+        return call.namespace(project) if project else placement.named_project(call, own, content) or own
 
     def remember(self, call: Call, content: str, start: When | None, end: When | None, details: Details) -> Memory:
         draft = self._draft(call, content, details)
@@ -87,7 +99,7 @@ class Memories:
             raise InvalidInput("valid_to must be after valid_from, which is now unless you give it.")
         batch = self.comparison.of(call, [draft])
         with self.ledger.changing(call.caller) as writer:
-            revisions.unbury(call, writer, self.digests.tombstone(draft.namespace, draft.content))
+            revisions.unbury(call, writer, self.digests.tombstones(draft.namespace, draft.content))
             (settled,) = batch.store(writer)
             row = writer.get(settled.id)
         batch.announce([settled])
@@ -98,7 +110,8 @@ class Memories:
             row = call.changeable(writer.db, id, expected_version)
             stored = revisions.new_wording(call, writer, self.digests, row, content)
             had_ended = row.status in _ENDED
-            if not call.caller.model or (row.by_model and not row.pinned):
+            is_users_word = call.caller.model and (row.pinned or not row.by_model)
+            if not is_users_word and not call.is_anothers(row):
                 row = _corrected(call, writer, row, stored, start)
             elif row.content != stored:
                 row = _challenged(call, writer, row, stored, start)
@@ -107,7 +120,7 @@ class Memories:
 
     def retire(self, call: Call, id: str, at: int | None, expected_version: int | None) -> Memory:
         with self.ledger.changing(call.caller) as writer:
-            row = call.changeable(writer.db, id, expected_version)
+            row = call.unless_anothers(call.changeable(writer.db, id, expected_version))
             if row.pinned:
                 call.caller.require_user(
                     "The user pinned this memory. Ask them to retire it in the dashboard or the CLI."
@@ -138,9 +151,13 @@ class Memories:
 
     def update(self, call: Call, id: str, details: Details) -> Memory:
         with self.ledger.changing(call.caller) as writer:
-            row = call.unless_users_word(call.changeable(writer.db, id))
-            fields = _fields(call, row, details, writer.now)
-            if "namespace" in fields:
+            row = call.changeable(writer.db, id)
+            if row.owner != call.caller.owner and details.standing is not None:
+                details = _adopt(call, writer, row, details)
+            if details == Details():
+                return call.memory(row)
+            fields = _fields(call, call.unless_users_word(row), details, writer.now)
+            if "namespace" in fields or fields.get("personal"):
                 conflicts.drop_pending_on(writer.db, row.id)
             if fields:
                 row = writer.change(row.id, "updated", **fields)
@@ -170,7 +187,7 @@ class Memories:
         stored, attributes = call.masking.guard.admit(revisions.on_record(call, content), attributes)
         named = None if details.type is None else call.type(details.type)
         namespace, traits = call.namespace(details.namespace), self.judgement.traits(stored)
-        personal = traits.personal if details.personal is None else details.personal
+        personal = traits.may_be_personal if details.personal is None else details.personal
         chosen = None if details.standing is None else standing.chosen(details.standing, call.caller)
         return Draft(
             stored,
@@ -185,8 +202,26 @@ class Memories:
             pinned=bool(details.pinned),
             dated=False,
             standing=chosen or standing.on_request(traits, named),
-            personal=personal and call.caller.shares(namespace),
+            personal=personal and self._is_shared(call, namespace),
         )
+
+    def _is_shared(self, call: Call, namespace: str) -> bool:
+        """What the home's owner files in some other namespace is meant for whoever has that."""
+        if call.caller.shares(namespace):
+            return True
+        with self.database.read() as db:
+            return (not call.caller.admin or namespace == call.namespace()) and has_teammates(db, namespace)
+
+
+def _adopt(call: Call, writer: Writer, row: MemoryRecord, details: Details) -> Details:
+    """Make another person's memory a rule for the caller, or no longer one, and return what is left to change.
+
+    The home's owner also sets it for someone who is only a name on memories and tokens, and was never added.
+    """
+    call.caller.require_user("Only the user takes up another person's rule. Ask them to do it in the CLI.")
+    people.set_adopted(writer.db, call.caller.owner, row, adopted=bool(details.standing))
+    acts_for_them = call.caller.admin and row.owner is not None and people.get(writer.db, row.owner) is None
+    return details if acts_for_them else replace(details, standing=None)
 
 
 def _corrected(call: Call, writer: Writer, row: MemoryRecord, stored: str, start: int | None) -> MemoryRecord:
@@ -196,13 +231,19 @@ def _corrected(call: Call, writer: Writer, row: MemoryRecord, stored: str, start
 
 
 def _challenged(call: Call, writer: Writer, row: MemoryRecord, stored: str, start: int | None) -> MemoryRecord:
-    """A model's correction of the user's word: a new memory, in conflict with theirs."""
+    """A model's correction of the user's word, or one person's of another's: a new memory, in conflict with that."""
     since = writer.now if start is None else start
     draft = Draft(stored, row.type, row.namespace, row.confidence, since, writer.now, call.author())
-    draft = replace(draft, tags=row.tags, speaker=row.speaker, standing=standing.earned(row), personal=row.personal)
+    draft = replace(draft, tags=row.tags, speaker=row.speaker, personal=row.personal)
+    draft.standing = None if call.is_anothers(row) else standing.earned(row)
     new = writer.get(Settlement(writer, draft, call.settings).among([]).id)
     if row.status == "active":
-        disputes.queue(writer, row, new, Verdict(0, 1, reasons.say("model_corrected")))
+        disputes.queue(
+            writer,
+            row,
+            new,
+            Verdict(0, 1, reasons.say("teammate_corrected" if call.is_anothers(row) else "model_corrected")),
+        )
     return writer.get(new.id)
 
 
@@ -225,6 +266,9 @@ def _fields(call: Call, row: MemoryRecord, details: Details, now: int) -> Memory
         fields["standing_reason"] = None
     if details.standing is not None:
         fields |= standing.columns(standing.chosen(details.standing, call.caller))
+    if details.personal is not None:
+        call.caller.require_user("Only the user shares a memory or takes it back. Ask them to run `memtether share`.")
+        fields["personal"] = bool(details.personal)
     if details.tags is not None:
         fields["tags"] = call.tags(details.tags)
     if details.attributes is not None:

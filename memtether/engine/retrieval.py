@@ -15,6 +15,7 @@ from memtether.engine import checks
 from memtether.engine.call import AsOf, Call
 from memtether.engine.journal import Trace
 from memtether.engine.judgement import Judgement
+from memtether.engine.placement import is_out_of_place
 from memtether.engine.problems import Problems
 from memtether.index.scans import Index, Scan
 from memtether.inference import Vectors, load_reranker
@@ -136,6 +137,7 @@ class Retrieval:
                 matches = match(scan, allowed & wanted & (scan.time <= query.now), query, settings, count, exact)
                 rows = {key: row for key, row in memories.by_keys(db, matches).items() if row.status in statuses}
                 found = [(rows[key], matched) for key, matched in matches.items() if key in rows]
+            found = [each for each in found if not is_out_of_place(db, trace.call, trace.scope, each[0])]
         trace.finished("search")
         # The index may be a moment older than the rows, so the rows have the last word on access.
         return {row.id: (row, matched) for row, matched in found if trace.call.may_see(row)}

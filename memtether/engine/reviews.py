@@ -59,7 +59,7 @@ class Reviews:
         batch = self.comparison.of(call, [draft])
         with self.ledger.changing(call.caller) as writer:
             _unreviewed(call, writer.db, row)
-            revisions.unbury(call, writer, self.digests.tombstone(draft.namespace, draft.content))
+            revisions.unbury(call, writer, self.digests.tombstones(draft.namespace, draft.content))
             suggestions.teach(writer, id, call.masking.masked(row.content), draft.type)
             (settled,) = batch.store(writer)
             if settled.id == id:

@@ -17,18 +17,18 @@ def on_record(call: Call, content: str) -> str:
     return content
 
 
-def unbury(call: Call, writer: Writer, tombstone: str) -> None:
+def unbury(call: Call, writer: Writer, tombstones: list[str]) -> None:
     """Let the user, and never a model, store an erased statement again."""
-    if erasure.is_buried(writer.db, tombstone):
+    if erasure.is_buried(writer.db, tombstones):
         call.caller.require_user("The user erased this statement. Only they can store it again.")
-        erasure.unbury(writer.db, tombstone)
+        erasure.unbury(writer.db, tombstones)
 
 
 def new_wording(call: Call, writer: Writer, digests: Digests, row: MemoryRecord, content: str) -> str:
     """A memory's new content in its stored form, in which the values of its secret attributes stay sealed."""
     admitted = call.masking.stored(on_record(call, content))
     stored = call.masking.guard.seal(admitted, row.attributes)[0]
-    unbury(call, writer, digests.tombstone(row.namespace, stored))
+    unbury(call, writer, digests.tombstones(row.namespace, stored))
     return stored
 
 

@@ -10,7 +10,7 @@ from memtether.engine.disputes import queue, successor, supersede, takeover
 from memtether.engine.drafts import Draft, may_meet
 from memtether.engine.ledger import Writer
 from memtether.settings import Settings
-from memtether.store import conflicts, logs, memories, messages, versions
+from memtether.store import conflicts, logs, memories, messages, people, versions
 from memtether.store.records import ComparisonRecord, MemoryFields, MemoryRecord, Segment
 
 _WORTH_LOGGING = 0.05
@@ -95,7 +95,7 @@ class Settlement:
 
     def _is_announced(self, verdict: Verdict) -> bool:
         """The wording of a revived memory is old news."""
-        return verdict.announced and not self.draft.revives
+        return verdict.announced and (not self.draft.revives or bool(self.draft.linked_with))
 
     def _meet(self, id: str, known: MemoryRecord, verdict: Verdict, outcome: Outcome) -> bool:
         """Set the new memory against a known one, and say whether either was replaced."""
@@ -176,6 +176,8 @@ class Settlement:
         draft, writer = self.draft, self.writer
         if draft.author.model and not row.by_model:
             return row  # a model that repeats what it was told confirms nothing
+        if row.owner != draft.author.owner:
+            return self._agree(row)
         segments = versions.timeline_of(writer.db, row.id)
         # Losing a race to the same statement is no news about when it began, and must not raise its version.
         holds_from = draft.valid_from if draft.dated else writer.now
@@ -186,9 +188,21 @@ class Settlement:
             if conflict.retire_at is not None:
                 conflicts.drop(writer.db, conflict.id)  # by saying it again the user has answered
             # Said again, the older side is the user's last word, and so the one that a model is given.
-            elif conflict.old == row.id and not self._is_late_for(memories.require(writer.db, conflict.new)):
+            elif conflict.old == row.id and self._is_last_word(memories.require(writer.db, conflict.new)):
                 conflicts.turn_round(writer.db, conflict.id)
         return memories.require(writer.db, row.id)
+
+    def _is_last_word(self, rival: MemoryRecord) -> bool:
+        return rival.owner == self.draft.author.owner and not self._is_late_for(rival)
+
+    def _agree(self, row: MemoryRecord) -> MemoryRecord:
+        """Another person's memory stays theirs as it is. It lasts longer, and may become a rule for this one too."""
+        draft = self.draft
+        if draft.pinned or draft.standing:
+            people.set_adopted(self.writer.db, draft.author.owner, row, adopted=draft.standing != standing.CLEARED)
+        confirmed = self._confirmed(row)
+        fields = MemoryFields(renewed_at=confirmed["renewed_at"], tags=confirmed["tags"], status=confirmed["status"])
+        return self.writer.change(row.id, "confirmed", **fields)
 
     def _confirmed(self, row: MemoryRecord) -> MemoryFields:
         draft = self.draft

@@ -10,9 +10,11 @@ from memtether.engine.caller import Caller
 from memtether.engine.digests import Digests
 from memtether.engine.ledger import Ledger
 from memtether.engine.live_messages import LiveMessages
+from memtether.engine.projects import Projects
 from memtether.errors import InvalidInput, StorageError
 from memtether.home import spool
-from memtether.home.projects import is_excluded, project_namespace
+from memtether.home.identity import identify_workspace
+from memtether.home.projects import is_excluded
 from memtether.store import Busy, Database, registry, turns
 
 
@@ -35,6 +37,7 @@ class SpooledPrompts:
     ledger: Ledger
     digests: Digests
     live_messages: LiveMessages
+    projects: Projects
 
     def take(self, call: Call, patience: float | None) -> None:
         """Receive each in the order said, unless the database stays locked for longer than `patience`."""
@@ -61,7 +64,8 @@ class SpooledPrompts:
             last = turns.latest(db, self.digests.conversation(call.caller.name, conversation))
         if revoked or any(is_excluded(folder, call.settings.privacy.excluded_folders) for folder in prompt.folders):
             return
-        personal, project = call.namespace(), project_namespace(prompt.folders[0]) if prompt.folders else None
+        identity = identify_workspace(prompt.folders, self.home)
+        personal, project = call.namespace(), self.projects.locate(call, identity) if identity else None
         key, time = self.digests.turn(call.caller.name, personal, prompt.key), min(prompt.time, call.now)
         incoming = self.live_messages.incoming(call, prompt.text, project or personal, conversation)
         incoming = replace(

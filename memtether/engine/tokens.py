@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from memtether import limits
 from memtether.engine import checks
 from memtether.engine.call import Call
-from memtether.engine.caller import EVERY_PROJECT, Caller
+from memtether.engine.caller import Caller
 from memtether.engine.ledger import Ledger
+from memtether.engine.people import note_token
 from memtether.errors import InvalidInput, NotFound, Unauthorized
 from memtether.home.config import new_token
 from memtether.models import Token
-from memtether.store import Database, registry
+from memtether.namespaces import EVERY_PROJECT, personal_namespace
+from memtether.store import Database, people, registry
 from memtether.store.records import TokenRecord
 
 
@@ -37,20 +39,26 @@ class Tokens:
 
     def create(self, call: Call, name: str, grant: Grant) -> tuple[Token, str]:
         name, secret = checks.name(name, "A token's name"), new_token()
-        allowed = checks.names(grant.namespaces, "A namespace", limits.NAMESPACES)
+        owner = None if grant.owner is None else checks.name(grant.owner, "An owner")
+        allowed = tuple(map(call.namespace, checks.names(grant.namespaces, "A namespace", limits.NAMESPACES)))
         if grant.shared:
-            allowed = tuple(dict.fromkeys([*allowed, call.namespace(), EVERY_PROJECT]))
+            personal = personal_namespace(owner) if owner and self._is_added(owner) else call.namespace()
+            allowed = tuple(dict.fromkeys([*allowed, personal, EVERY_PROJECT]))
         if allowed and allowed[0] == EVERY_PROJECT:
             raise InvalidInput(f"The first namespace is the token's default, so it cannot be {EVERY_PROJECT}.")
-        owner = None if grant.owner is None else checks.name(grant.owner, "An owner")
         types = tuple(map(checks.memory_type, checks.names(grant.types, "A type", limits.TAGS)))
         lists = allowed or (name,), checks.tags(grant.tags), types
         record = TokenRecord(name, _digest(secret), owner, *lists, bool(grant.read_only), bool(grant.private), call.now)
         with self.ledger.transaction(call.caller) as writer:
             if registry.is_in_use(writer.db, name):
                 raise InvalidInput(f"A token named {name!r} exists. Revoke it first, or choose another name.")
+            note_token(writer.db, owner, allowed)
             registry.save_token(writer.db, record)
         return _shown(call, record), secret
+
+    def _is_added(self, person: str) -> bool:
+        with self.database.read() as db:
+            return people.get(db, person) is not None
 
     def listed(self, call: Call) -> list[Token]:
         with self.database.read() as db:

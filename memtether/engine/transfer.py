@@ -84,8 +84,10 @@ class Transfer:
             if format == "jsonl":
                 opened.writelines(f"{line}\n" for line in dump.dump_lines(db, namespace))
                 return dump.count_memories(db, namespace)
-            write = exporters.write_csv if format == "csv" else exporters.write_markdown
-            return write(self._every_memory(call, [namespace] if namespace else known), opened)
+            found = self._every_memory(call, [namespace] if namespace else known)
+            if format == "csv":
+                return exporters.write_csv(found, opened)
+            return exporters.write_markdown(exporters.with_every_author(list(found), call.settings.name), opened)
 
     @contextlib.contextmanager
     def _opened(self, file: str | os.PathLike[str] | TextIO) -> Iterator[TextIO]:

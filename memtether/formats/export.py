@@ -130,7 +130,7 @@ def preview(export: Export, on_progress: Progress | None = None, *, excluded_fol
     """Read an export to its end and store nothing. It raises whatever importing the records would."""
     found, conversations, skipped = Preview(export.format), set(), Counter[str]()
     users = set()
-    place = placer(excluded_folders, by_project=False)
+    place = placer(excluded_folders)
     for record in with_replies_tied(as_typed(export.records(on_progress))):
         if not isinstance(record, Skipped) and isinstance(left_out := place(record.folder or ""), Skipped):
             record = left_out

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import groupby
 from typing import TextIO
 
@@ -15,6 +16,12 @@ CSV_COLUMNS = ("id", "namespace", "type", "content", "tags", "owner", "source", 
 
 _MARKUP = re.compile(r"[\\`*\[\]<&]|(?<![^\W_])_|_(?![^\W_])|~(?=~)|^[#>+~-]")
 _OPENING_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
+
+
+def with_every_author(memories: list[Memory], own_name: str) -> list[Memory]:
+    """In a namespace that has several people's memories, a file's reader must be told which are the writer's too."""
+    shared = {memory.namespace for memory in memories if memory.author}
+    return [replace(each, author=each.author or own_name) if each.namespace in shared else each for each in memories]
 
 
 def write_csv(memories: Iterable[Memory], file: TextIO) -> int:
@@ -51,16 +58,17 @@ def write_markdown(memories: Iterable[Memory], file: TextIO) -> int:
         file.write(f"\n## {_as_text(namespace)}\n")
         for kind, of_kind in groupby(in_namespace, lambda memory: memory.type):
             file.write(f"\n### {kind.capitalize()}\n\n")
-            file.writelines(_as_item(memory.content) for memory in of_kind)
+            file.writelines(map(_as_item, of_kind))
     return len(active)
 
 
-def _as_item(text: str) -> str:
+def _as_item(memory: Memory) -> str:
     """A memory of several lines goes in a fence, which keeps its code and its layout."""
+    text, author = memory.content, f"({_as_text(memory.author)})" if memory.author else ""
     if "\n" not in text:
-        return f"- {_as_text(text)}\n"
+        return f"- {_as_text(text)} {author}".rstrip() + "\n"
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return "- " + "\n  ".join([fence, *re.split(r"\r\n?|\n", text), fence]) + "\n"
+    return "- " + "\n  ".join([fence, *re.split(r"\r\n?|\n", text), fence, *filter(None, [author])]) + "\n"
 
 
 def _as_text(text: str) -> str:

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from memtether.formats.files import File
-from memtether.home.projects import Exclusions, project_namespace
+from memtether.home.projects import Exclusions
 from memtether.models import Skipped
 from memtether.reasons import say
 
 Place = Callable[[str], str | Skipped | None]
 
 
-def placer(excluded: Sequence[str], *, by_project: bool) -> Place:
+def placer(excluded: Sequence[str], locate: Callable[[str], str | None] | None = None) -> Place:
     """From a folder to its project's namespace, if it has one, or to why what was said there is left out."""
     unknown = Skipped(say("unknown_folder")) if excluded else None
     exclusions = Exclusions(excluded)
@@ -24,7 +24,7 @@ def placer(excluded: Sequence[str], *, by_project: bool) -> Place:
         try:
             if exclusions.cover(folder):
                 return Skipped(say("said_in_excluded_folder"))
-            return project_namespace(folder) if by_project else None
+            return locate(folder) if locate else None
         except (OSError, ValueError, RuntimeError):  # forbidden, malformed, or a loop of links
             return unknown
 

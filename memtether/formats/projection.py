@@ -46,7 +46,7 @@ def remove_block(path: Path) -> None:
 def _render(memories: list[Memory], max_tokens: int) -> str:
     lines, room = [], max_tokens - count_tokens("\n".join([BEGIN, _OPENING, _CLOSING, END]))
     for memory in memories:
-        content = _FILE_IMPORT.sub(r"\\@", escape(memory.content))
+        content = _FILE_IMPORT.sub(r"\\@", escape(memory.content + (f" ({memory.author})" if memory.author else "")))
         line = f"- ({memory.type}) {content}"
         if (size := count_tokens(line + "\n")) <= room:
             lines.append(line)

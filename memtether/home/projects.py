@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-PROJECT_PREFIX = "project:"
+from memtether.namespaces import PROJECT_PREFIX
 
 _WILDCARD = re.compile(r"[*?[]")
 _ANY_DEPTH = "**"
@@ -20,10 +20,10 @@ def project_namespace(folder: str | os.PathLike[str]) -> str | None:
 
     Worktrees share their repository's. A repository of dotfiles at the top of the user's home is no project.
     """
-    start = _canonical(folder)
+    start = canonical(folder)
     for root in (start, *start.parents):
-        if (git_folder := _git_folder(root)) is not None:
-            return None if root == _canonical("~") else _namespace(git_folder)
+        if (git_folder := git_folder_of(root)) is not None:
+            return None if root == canonical("~") else path_namespace(git_folder)
     return None
 
 
@@ -40,8 +40,8 @@ class Exclusions:
         """Whether a path lies in one of the folders, or in a worktree of a repository that does."""
         if not self._patterns:
             return False
-        start = _canonical(path)
-        places = [_parts(place) for place in (start, *filter(None, map(_git_folder, (start, *start.parents))))]
+        start = canonical(path)
+        places = [_parts(place) for place in (start, *filter(None, map(git_folder_of, (start, *start.parents))))]
         named = any(place[: len(folder)] == folder for place in places for folder in self._folders)
         return named or any(_begins_with(place, pattern) for place in places for pattern in self._patterns)
 
@@ -98,11 +98,11 @@ def _begins_with(place: Sequence[str], pattern: Sequence[str]) -> bool:
     return bool(place) and fnmatchcase(place[0], pattern[0]) and _begins_with(place[1:], pattern[1:])
 
 
-def _canonical(folder: str | os.PathLike[str]) -> Path:
+def canonical(folder: str | os.PathLike[str]) -> Path:
     return Path(folder).expanduser().resolve()
 
 
-def _git_folder(root: Path) -> Path | None:
+def git_folder_of(root: Path) -> Path | None:
     """The folder that all worktrees of the repository at `root` share. The layout is in gitrepository-layout(5)."""
     marker = root / ".git"
     if marker.is_dir():
@@ -114,7 +114,8 @@ def _git_folder(root: Path) -> Path | None:
     return (private / os.fsdecode(pointer.read_bytes()).strip() if pointer.is_file() else private).resolve()
 
 
-def _namespace(git_folder: Path) -> str:
+def path_namespace(git_folder: Path) -> str:
+    """Stored namespaces are made this way, so it may not change."""
     name = git_folder.parent.name if git_folder.name.startswith(".") else git_folder.name.removesuffix(".git")
     readable = re.sub(r"[^\w.-]+", "-", name)[:60]
     fingerprint = hashlib.sha256(os.fsencode(os.path.normcase(git_folder))).hexdigest()[:8]

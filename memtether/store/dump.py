@@ -9,8 +9,8 @@ from memtether.store.sql import as_json, scalar
 
 FORMAT = 1
 
-# Indexes are rebuilt by triggers. Tokens and projected paths belong to one machine.
-_LEFT_OUT = ("tokens", "projections", "unindexed", "changes")
+# Indexes are rebuilt by triggers. Tokens, who may read what, and projected paths belong to one machine.
+_LEFT_OUT = ("tokens", "people", "project_members", "projections", "unindexed", "changes")
 _PORTABLE_META = "name IN ('salt', 'recorded_at', 'masking')"
 
 _OWN = "namespace = ?1"
@@ -26,6 +26,8 @@ _SHARES = {
     **dict.fromkeys(("episodes", "episode_texts"), f"id IN {_OWN_EPISODES}"),
     **dict.fromkeys(("episode_messages", "replies"), f"episode IN {_OWN_EPISODES}"),
     "memory_sources": f"{_OWN_MEMORY} AND {_OWN_MESSAGE}",
+    **dict.fromkeys(("projects", "project_marks"), _OWN),
+    "adopted_rules": _OWN_MEMORY,
     "seen": f"import_id IN (SELECT id FROM imports WHERE {_OWN})",
 }
 _VALUE_TYPES: dict[str, tuple[type, ...]] = {"INTEGER": (int,), "BOOLEAN": (int,), "REAL": (int, float), "TEXT": (str,)}

@@ -139,10 +139,11 @@ def recalls_of(db: Connection, episode: EpisodeRecord) -> list[RecallRecord]:
     """The logged blocks that its turns were given, oldest first. A session's start has no message, only its name."""
     by_message = f"id IN (SELECT recall FROM turns WHERE message IN ({_OWN_MESSAGES}))"
     at_start = """id IN (SELECT r.id FROM recall_log r JOIN turns t ON t.recall = r.id WHERE t.message IS NULL
-        AND r.at BETWEEN ? AND ? AND r.namespace = ? AND r.client = ? AND r.conversation = ?)"""
+        AND r.at BETWEEN ? AND ? AND r.namespace = ? AND r.client = ? AND r.conversation = ?
+        AND coalesce(r.owner, '') = ?)"""
     statement = f"SELECT * FROM recall_log WHERE ({by_message} OR {at_start}) AND block != '' ORDER BY at, id"
     period = episode.started - DAY, episode.ended
-    names = episode.namespace, episode.source, episode.conversation
+    names = episode.namespace, episode.source, episode.conversation, episode.owner or ""
     return records(db, RecallRecord, statement, episode.id, *period, *names)
 
 

@@ -47,12 +47,12 @@ def bury(db: Connection, digests: Iterable[str]) -> None:
     db.executemany("INSERT INTO tombstones VALUES (?) ON CONFLICT DO NOTHING", ((digest,) for digest in digests))
 
 
-def unbury(db: Connection, digest: str) -> None:
-    db.execute("DELETE FROM tombstones WHERE digest = ?", (digest,))
+def unbury(db: Connection, digests: Iterable[str]) -> None:
+    db.execute(f"DELETE FROM tombstones WHERE digest IN {EACH}", (as_list(digests),))
 
 
-def is_buried(db: Connection, digest: str) -> bool:
-    return exists(db, "SELECT 1 FROM tombstones WHERE digest = ?", digest)
+def is_buried(db: Connection, digests: Iterable[str]) -> bool:
+    return exists(db, f"SELECT 1 FROM tombstones WHERE digest IN {EACH}", as_list(digests))
 
 
 def tombstones(db: Connection) -> set[str]:

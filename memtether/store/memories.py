@@ -92,10 +92,15 @@ def _givable(db: Connection, scope: Scope, now: int, tail: str, *more: object, i
     return records(db, MemoryRecord, statement, *parameters, now, *more)
 
 
-def standing(db: Connection, scope: Scope, now: int, limit: int | None) -> list[MemoryRecord]:
-    """What any conversation is given, the most important first."""
-    tail = f"AND (standing OR pinned) AND {_IS_STANDING} ORDER BY {_IMPORTANCE} LIMIT ?"
-    return _givable(db, scope, now, tail, _at_most(limit), index="INDEXED BY memories_standing")
+def standing(db: Connection, scope: Scope, person: str | None, now: int, limit: int | None) -> list[MemoryRecord]:
+    """What any conversation of a person's is given, the most important first: their own, then what they adopted."""
+    order, whose = f"ORDER BY {_IMPORTANCE} LIMIT ?", (person or "", _at_most(limit))
+    tail = f"AND (standing OR pinned) AND {_IS_STANDING} AND coalesce(owner, '') = ? {order}"
+    own = _givable(db, scope, now, tail, *whose, index="INDEXED BY memories_standing")
+    if not exists(db, "SELECT 1 FROM adopted_rules WHERE person = ?", person or ""):
+        return own
+    tail = f"AND (id, version) IN (SELECT memory, version FROM adopted_rules WHERE person = ?) {order}"
+    return own + _givable(db, scope, now, tail, *whose)
 
 
 def well_founded(
@@ -112,7 +117,9 @@ def well_founded(
 
 
 def namespaces_with_standing(db: Connection) -> set[str]:
-    return set(column(db, "SELECT namespace FROM memories WHERE status = 'active' AND (standing OR pinned)"))
+    statement = """SELECT namespace FROM memories WHERE status = 'active' AND (standing OR pinned)
+        UNION SELECT namespace FROM memories WHERE id IN (SELECT memory FROM adopted_rules)"""
+    return set(column(db, statement))
 
 
 def most_useful(db: Connection, scope: Scope, now: int, limit: int) -> list[MemoryRecord]:

@@ -8,6 +8,7 @@ from memtether.models import MemoryType, Resolution, StandingReason, Status
 Names = tuple[str, ...]
 Attributes = dict[str, str]
 StandingMark = StandingReason | Literal["cleared"] | None
+MarkKind = Literal["remote", "root_commit", "checkout", "folder", "parted", "former_name"]
 
 
 class Segment(NamedTuple):
@@ -182,6 +183,7 @@ class QueueRecord(NamedTuple):
     leased_until: int = 0
     attempts: int = 0
     awaits_model: bool = False
+    named_project: str | None = None
 
 
 class ConflictRecord(NamedTuple):
@@ -302,6 +304,7 @@ class RecallRecord(NamedTuple):
     query: str | None
     block: str
     candidates: tuple[object, ...]
+    owner: str | None = None
 
 
 class Returned(NamedTuple):
@@ -375,3 +378,37 @@ class Wording(NamedTuple):
     id: str
     namespace: str
     text: str
+
+
+class ProjectRecord(NamedTuple):
+    namespace: str
+    name: str
+    linked_to: str | None = None
+
+
+class MarkRecord(NamedTuple):
+    """Something that a project is recognised by."""
+
+    kind: MarkKind
+    value: str
+    person: str
+    namespace: str
+
+
+class PersonRecord(NamedTuple):
+    name: str
+    added_at: int
+    removed_at: int | None = None
+
+
+class MemberRecord(NamedTuple):
+    person: str
+    namespace: str
+
+
+class Activity(NamedTuple):
+    """How many active memories a namespace or a person has, and when the last was stated."""
+
+    name: str
+    memories: int = 0
+    stated_at: int | None = None

@@ -25,13 +25,15 @@ class Scope:
     tag_sets: tuple[tuple[str, ...], ...] = ()  # a memory needs one tag from each set
     owner: str | None = None
     source: str | None = None
-    reader: Reader | None = None  # None is the home's owner, who reads everyone's
+    reader: Reader | None = None  # None is the home's owner
     of_messages: bool = False
+    named: tuple[str, ...] = ()  # those of the namespaces that are read only because the request names them
+    teammates: tuple[str, ...] = ()  # whose personal memories and messages the home's owner is not shown
 
     @property
     def is_narrow(self) -> bool:
         """Whether it limits more than the namespace and privacy, which the in-memory index knows by itself."""
-        return self.types is not None or bool(self.tag_sets) or self.owner is not None or self.source is not None
+        return bool(self.tag_sets or self.teammates) or (self.types, self.owner, self.source) != (None, None, None)
 
     def where(self) -> tuple[str, list[object]]:
         """A condition on the table aliased `m`, and its parameters."""
@@ -46,6 +48,9 @@ class Scope:
             tests.append(("m.owner = ?", self.owner))
         if self.source is not None:
             tests.append(("m.source = ?", self.source))
+        if self.teammates:
+            theirs = f"coalesce(m.owner, '') IN {EACH} AND {'TRUE' if self.of_messages else _OWNERS_ALONE}"
+            tests.append((f"NOT ({theirs})", as_list(self.teammates)))
         if self.reader and self.of_messages:
             tests.append(("m.owner IS ?", self.reader.owner))
         elif self.reader:

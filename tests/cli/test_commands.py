@@ -1,6 +1,4 @@
 import io
-import json
-import logging
 import os
 import sys
 from pathlib import Path
@@ -12,29 +10,16 @@ import typer.main
 import memtether
 from memtether import Hub
 from memtether.cli import doctor
-from memtether.cli.app import app, run
+from memtether.cli.app import app
 from memtether.home.projects import project_namespace
 
 
 @pytest.fixture
-def cli(home, monkeypatch, capsys):
-    """Runs the command as its entry point does, in a home with no model, and with no terminal."""
+def cli(home, run_command):
+    """The command, in a home with no model."""
     home.mkdir()
     (home / "config.yaml").write_text("embedding: {model: null}\n", encoding="utf-8")
-    monkeypatch.setattr(sys, "stdin", io.StringIO())
-    monkeypatch.setattr(logging.getLogger("memtether"), "handlers", [])
-
-    def invoke(*arguments, code=0):
-        monkeypatch.setattr(sys, "argv", ["memtether", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stopped:
-            run()
-        output = capsys.readouterr()
-        assert stopped.value.code == code, output
-        if code:
-            return output.err
-        return json.loads(output.out) if "--json" in arguments else output.out
-
-    return invoke
+    return run_command
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from memtether.text import count_tokens
 
 
 def memories(*contents):
-    return [SimpleNamespace(type="fact", content=content) for content in contents]
+    return [SimpleNamespace(type="fact", content=content, author=None) for content in contents]
 
 
 @pytest.fixture

@@ -41,7 +41,8 @@ def test_the_writer_can_share_what_was_taken_to_be_personal(hub, bob):
 
 
 def test_a_teammates_erase_leaves_my_message_and_says_so(hub, bob):
-    (memory,) = hub.observe("Remember that we deploy on Tuesdays.", bob.default_namespace)
+    memory = bob.remember("We deploy on Tuesdays.", personal=False)
+    hub.observe("Remember that we deploy on Tuesdays.", bob.default_namespace)
     erased = bob.erase(memory.id)
     assert (erased.messages, "another person's" in erased.still_held_by[0]) == (0, True)
     assert hub.search_messages("Tuesdays", bob.default_namespace)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from memtether.errors import Unavailable
 from memtether.home.discovery import Challenge, Service, find_services, pinned
+from memtether.home.identity import ProjectIdentity
 
 if TYPE_CHECKING:
     import httpx
@@ -31,13 +32,15 @@ class ToolCall:
     folders: tuple[str, ...] = ()
     namespace: str | None = None
     token: str | None = None
+    project: ProjectIdentity | None = None
 
     def run(self, hub: "Hub") -> str:
         from memtether.server.mcp.tools import run_tool
         from memtether.server.mcp.workplace import Workplace
 
         caller = hub.authenticate(self.token) if self.token else hub
-        return run_tool(Workplace.of(caller, self.client, self.folders, self.namespace), self.name, self.arguments)
+        place = Workplace.of(caller, self.client, self.folders, self.namespace, self.project)
+        return run_tool(place, self.name, self.arguments)
 
 
 def forward(home: Path, call: ToolCall) -> str | None:

@@ -10,6 +10,7 @@ import anyio
 from mcp.server.stdio import stdio_server
 
 from memtether.errors import MemTetherError
+from memtether.home.identity import identify_workspace
 from memtether.server.mcp.forwarding import ToolCall, connect, forward
 from memtether.server.mcp.protocol import Call, build_server, client_name
 
@@ -70,8 +71,13 @@ def serve_stdio(home: Path, client: str | None, token: str | None, folder: Path)
     preparing = threading.Thread(target=backend.prepare, name="prepare")
 
     def run(call: Call, name: str, arguments: dict[str, Any], open_folders: list[str]) -> str:
-        folders = *open_folders, str(folder), *_announced_folders()
-        return backend.run(ToolCall(name, arguments, client or client_name(call), folders, token=token))
+        announced = _announced_folders()
+        folders = *open_folders, str(folder), *announced
+        # A chat app starts its servers in whatever folder, and announces none.
+        project = identify_workspace(folders, home, at_work=bool(open_folders or announced))
+        return backend.run(
+            ToolCall(name, arguments, client or client_name(call), folders, token=token, project=project)
+        )
 
     async def serve() -> None:
         server = build_server(run)

@@ -42,7 +42,7 @@ _MODEL_CONFIDENCE = 0.85  # a model's paraphrase: the user's next word on the ma
 _CONFLICTS_LISTED = _SUGGESTIONS_LISTED = 20
 
 Id = Annotated[str, Field(description="The memory's id, as `search` shows it.")]
-Namespace = Annotated[str | None, Field(description="Only if the user names a namespace.")]
+Namespace = Annotated[str | None, Field(description="Only if the user names a project or a namespace.")]
 
 
 class Tool(BaseModel):
@@ -61,7 +61,7 @@ class RememberTool(Tool):
     effect = "adds"
     content: str = Field(description="One short statement that makes sense alone, in the user's language.")
     type: MemoryType | None = Field(None, description="Inferred if left out. Every new chat is told a constraint.")
-    about: About | None = Field(None, description="Whether it holds for the person anywhere, or for this repository.")
+    about: About | None = Field(None, description="Whether it holds for the person anywhere, or for a project.")
     valid_from: str | None = Field(None, description="When it became true, if not now. ISO 8601.")
     valid_to: str | None = Field(None, description="When it stops being true, if known. ISO 8601.")
     tags: list[str] | None = None

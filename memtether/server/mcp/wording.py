@@ -20,6 +20,7 @@ def as_block(lines: Iterable[str]) -> str:
 
 def memory_line(memory: Memory, *notes: str) -> str:
     facts = [f"id {memory.id}", f"version {memory.version}", f"from {memory.source}"]
+    facts += [f"said by {memory.author}"] if memory.author else []
     facts += ["only suggested: the user said this once, and it may not last"] if memory.status == "suggested" else []
     facts += [f"standing: {memory.standing_reason}"] if memory.standing and memory.status == "active" else []
     facts += [f"{name}: {value}" for name, value in memory.attributes.items()]
@@ -64,7 +65,8 @@ def pages(turns: Sequence[EpisodeTurn]) -> list[list[EpisodeTurn]]:
 def conflict_line(conflict: Conflict) -> str:
     if conflict.retire_at:
         return memory_line(conflict.old, f"conflict {conflict.id} with a request to retire it, which keep_new grants")
-    earlier = f'conflict {conflict.id} with the older "{conflict.old.content}" from {conflict.old.source}'
+    old = conflict.old
+    earlier = f'conflict {conflict.id} with the older "{old.content}" from {old.author or old.source}'
     return memory_line(conflict.new, earlier, *(["both may be true"] if conflict.doubtful else []))
 
 

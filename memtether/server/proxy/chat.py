@@ -74,8 +74,10 @@ class Chat:
         else:
             hub.report_problem("replay", None)
 
-    async def recall(self, conversation: str, max_conversation_tokens: int | None) -> None:
-        """Capture a new turn and find what it should be given."""
+    async def recall(
+        self, conversation: str, max_conversation_tokens: int | None, project: Callable[[], str | None]
+    ) -> None:
+        """Capture a new turn and find what it should be given. `project` blocks, so it is asked with the rest."""
         if not self._new_words:
             return
         decision, (*earlier, key) = _Decision(), self._keys
@@ -91,7 +93,7 @@ class Chat:
             max_conversation_tokens=max_conversation_tokens,
             still_wanted=partial(decision.propose, True),
         )
-        block = await self._in_time(lambda: turn().text, decision)
+        block = await self._in_time(lambda: turn(project=project()).text, decision)
         if block is None:  # the store still has what an earlier try was given, and will replay that
             await run_in_threadpool(self._look_up, with_last=True)
         else:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import logging
+from functools import partial
 
 import anyio
 import httpx
@@ -22,7 +23,7 @@ from memtether.server.proxy.catalogue import LISTINGS, list_models
 from memtether.server.proxy.chat import Chat
 from memtether.server.proxy.compression import decoded
 from memtether.server.proxy.credentials import HOP_BY_HOP, read_credentials
-from memtether.server.proxy.folders import working_folders
+from memtether.server.proxy.folders import project_folder, working_folders
 from memtether.server.proxy.listening import EVENT_STREAM, JSON_LINES, Listener
 from memtether.server.proxy.permissions import require_permitted
 from memtether.server.proxy.protocols import Json, adapter_for
@@ -136,7 +137,7 @@ class Exchange(Response):
                 conversation = next((headers[name] for name in _CONVERSATION_HEADERS if name in headers), "")
                 small = "ollama" in (target.upstream.protocol, self._adapter.protocol)
                 cap = hub.settings.proxy.ollama_conversation_tokens if small else None
-                await chat.recall(conversation[: limits.NAME_CHARS], cap)
+                await chat.recall(conversation[: limits.NAME_CHARS], cap, partial(self._project, hub, body))
             else:
                 await chat.skip()
         return await run_in_threadpool(lambda: _encoded(body) if chat.apply() else self._content)
@@ -144,6 +145,12 @@ class Exchange(Response):
     def _is_in_excluded_folder(self, hub: Hub, body: Json) -> bool:
         entries = hub.settings.privacy.excluded_folders
         return bool(entries) and any(is_excluded(folder, entries) for folder in working_folders(self._adapter, body))
+
+    def _project(self, hub: Hub, body: Json) -> str | None:
+        """A client that names its namespace has chosen, and a teammate's folders are not on this machine."""
+        if NAMESPACE_HEADER in self._request.headers or hub.caller.owner is not None:
+            return None
+        return hub.locate(project_folder(self._adapter, body))
 
     async def _whole(self, answer: httpx.Response, target: Target, seconds: float) -> Response:
         with explained(target, seconds):

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from memtether.server.rest import admin, conflicts, episodes, memories, recall, suggestions, transfer
+from memtether.server.rest import admin, conflicts, episodes, memories, projects, recall, suggestions, transfer
 
 ROUTERS: tuple[APIRouter, ...] = (
     memories.router,
@@ -10,6 +10,7 @@ ROUTERS: tuple[APIRouter, ...] = (
     episodes.router,
     suggestions.router,
     conflicts.router,
+    projects.router,
     transfer.router,
     admin.router,
 )

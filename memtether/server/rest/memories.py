@@ -37,6 +37,7 @@ class ChatMessage(Arguments):
     namespace: str | None = None
     conversation: str = ""
     speaker: str | None = None
+    project: str | None = Field(None, description="Where it is said. What concerns the person goes to `namespace`.")
 
 
 class MemoryQuery(QueryArguments):
@@ -60,6 +61,7 @@ class Update(Arguments):
     namespace: str | None = None
     confidence: float | None = None
     standing: bool | None = None
+    personal: bool | None = None
 
 
 class Correction(Arguments):

@@ -137,7 +137,8 @@ CREATE TRIGGER memory_in_question AFTER UPDATE OF disputed ON memories WHEN new.
         )
     WHERE key = new.key;
 END;
-UPDATE conflicts SET doubtful = 1 WHERE score < 0.75;
+UPDATE conflicts SET doubtful = 1 WHERE score < 0.75
+    OR (SELECT owner FROM memories WHERE id = conflicts.old) IS NOT (SELECT owner FROM memories WHERE id = conflicts.new);
 UPDATE memories SET disputed = -1 WHERE disputed;
 
 -- Episodes. One is a conversation with its recap, and lasts as long as any of its turns.
@@ -257,3 +258,45 @@ CREATE TRIGGER episode_shortened AFTER UPDATE OF removals ON episodes BEGIN
         AND NOT EXISTS (SELECT 1 FROM episode_messages WHERE episode = new.id)
         AND NOT EXISTS (SELECT 1 FROM replies WHERE episode = new.id);
 END;
+
+-- Projects. A namespace that begins with `project:` is one even without a row. A linked one has moved its rows away.
+CREATE TABLE projects (namespace TEXT PRIMARY KEY, name TEXT NOT NULL, linked_to TEXT);
+
+-- What a project is recognised by. `person` is who has seen that, and is empty for the home's owner.
+CREATE TABLE project_marks (
+    kind TEXT NOT NULL, -- remote, root_commit, checkout, folder, parted or former_name
+    value TEXT NOT NULL,
+    person TEXT NOT NULL,
+    namespace TEXT NOT NULL,
+    PRIMARY KEY (kind, value, person, namespace)
+);
+
+-- The memories, messages and episodes that a link moved out of a namespace, so that they can be compared, and moved back.
+CREATE TABLE linked_rows (
+    namespace TEXT NOT NULL,
+    corpus TEXT NOT NULL,
+    key INTEGER NOT NULL,
+    uncompared INTEGER NOT NULL,
+    PRIMARY KEY (namespace, corpus, key)
+);
+CREATE INDEX linked_rows_uncompared ON linked_rows (namespace) WHERE uncompared;
+
+-- The project that a message from outside any names as its subject.
+ALTER TABLE capture_queue ADD COLUMN named_project TEXT;
+
+-- Teammates, and the projects that are shared with each. `name` is the `owner` of their tokens and of what they write.
+CREATE TABLE people (name TEXT PRIMARY KEY, added_at INTEGER NOT NULL, removed_at INTEGER);
+CREATE TABLE project_members (person TEXT NOT NULL, namespace TEXT NOT NULL, PRIMARY KEY (person, namespace));
+
+-- Whose request it was.
+ALTER TABLE recall_log ADD COLUMN owner TEXT;
+UPDATE recall_log SET owner = (SELECT owner FROM tokens WHERE name = recall_log.client)
+WHERE client IN (SELECT name FROM tokens WHERE owner IS NOT NULL);
+
+-- A version of another person's memory that someone has made standing for themselves. The home's owner's is ''.
+CREATE TABLE adopted_rules (
+    person TEXT NOT NULL,
+    memory TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    PRIMARY KEY (person, memory)
+);
