@@ -16,7 +16,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from memtether import Hub
-from memtether.home.projects import project_namespace
+from memtether.home.projects import path_namespace
 from memtether.models import Memory
 
 UNRELATED = "What is the capital of Australia?"
@@ -47,7 +47,7 @@ def measure(path: Path, *, model: str | None, live: bool, show: bool) -> Counter
         summary = hub.import_messages([row | {"folder": str(repository)} for row in rows])
         counts = Counter(typed=sum(row["role"] == "user" for row in rows), imported=summary.messages)
         counts["cpu_ms"] = round(1000 * (time.process_time() - started))
-        namespaces = [project_namespace(repository), hub.default_namespace]
+        namespaces = [path_namespace(repository / ".git"), hub.default_namespace]
         counts += count(hub, namespaces, labels, show)
         if live:
             counts += compare_live(hub, namespaces, rows, clock, Path(scratch, "live"))

@@ -47,11 +47,6 @@ from memtether.models import (
 from memtether.settings import Settings
 
 
-def _is_one(namespace: Namespaces) -> bool:
-    """A request for one namespace gets no other, whatever projects its words name."""
-    return namespace is not None and (isinstance(namespace, str) or len(namespace) == 1)
-
-
 class Hub:
     """A home's memory. One Hub serves any number of threads, and any number of processes may each open their own."""
 
@@ -277,7 +272,7 @@ class Hub:
         """
         with self._engine.call(self.caller, vectors=True) as call:
             scope = call.scope(namespace, types, tags, owner)
-            trace = self._engine.recall(call, "search", scope if _is_one(namespace) else call.with_named(scope, query))
+            trace = self._engine.recall(call, "search", call.with_named(scope, query, namespace))
             as_of = call.as_of(valid_at, known_at)
             hits = self._engine.retrieval.search(trace, query, top_k, as_of, archived=include_archived, deep=deep)
         self._log(trace, record)
@@ -289,7 +284,7 @@ class Hub:
         """The user's own messages that best match any text."""
         with self._engine.call(self.caller, vectors=True) as call:
             scope = call.message_scope(namespace)
-            trace = Trace(call, "messages", scope if _is_one(namespace) else call.with_named(scope, query))
+            trace = Trace(call, "messages", call.with_named(scope, query, namespace))
             hits = self._engine.retrieval.search_messages(trace, query, top_k, deep=deep)
         self._log(trace, record)
         return hits
@@ -305,7 +300,7 @@ class Hub:
         """What a conversation's first message would be given: memories, and the earlier work that it carries on."""
         with self._engine.call(self.caller.as_client(), vectors=True) as call:
             scope = call.scope(namespace)
-            trace = self._engine.recall(call, "context", scope if _is_one(namespace) else call.with_named(scope, text))
+            trace = self._engine.recall(call, "context", call.with_named(scope, text, namespace))
             context = self._engine.blocks.opening(trace, text)
         self._log(trace, record)
         return context
@@ -465,7 +460,7 @@ class Hub:
     ) -> list[Episode]:
         """The caller's conversations with their recaps, latest first; or the few that are most `about` a topic."""
         with self._engine.call(self.caller, vectors=bool(about)) as call:
-            trace = Trace(call, "messages", call.message_scope(namespace))
+            trace = Trace(call, "messages", call.with_named(call.message_scope(namespace), about or "", namespace))
             found = self._engine.episodes.listed(trace, about, limit, offset)
         self._log(trace, self._unworded is not None)
         return found
@@ -488,7 +483,7 @@ class Hub:
     ) -> str:
         """Text to paste into any chat: the recap and passages of one `episode`, the best on a topic, or the latest."""
         with self._engine.call(self.caller, vectors=bool(topic)) as call:
-            trace = Trace(call, "messages", call.message_scope(namespace))
+            trace = Trace(call, "messages", call.with_named(call.message_scope(namespace), topic, namespace))
             text = self._engine.episodes.handoff(trace, topic, episode, max_tokens)
         self._log(trace, self._unworded is not None)
         return text

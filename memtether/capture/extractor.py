@@ -42,8 +42,8 @@ class Extractor:
         ]
         scores = self._scorer.score(alone, read_all=True)
         return [
-            Traits(score.type, score.personal > 0, _chance(score.rule), _may_be_personal(text, score))
-            for text, score in zip(texts, scores, strict=True)
+            Traits(score.type, score.personal > 0, _chance(score.rule), score.personal > _SURELY_THE_PROJECTS)
+            for score in scores
         ]
 
 
@@ -57,10 +57,6 @@ def frame_cost(statement: StatementSpan, *, at_work: bool) -> float:
     """What a frame takes off by rule. At work, the scorer has learned what the milder ones are worth."""
     frame = statement.frame
     return frame.cost if frame and (not at_work or frame in (frames.MATERIAL, frames.MAKE_BELIEVE)) else 0
-
-
-def _may_be_personal(text: str, score: Score) -> bool:
-    return score.personal > _SURELY_THE_PROJECTS
 
 
 def _chance(log_odds: float) -> float:
@@ -111,7 +107,7 @@ def _judge(excerpt: Excerpt, score: Score, message: Utterance) -> Candidate:
         valid_from=None if statement.whole else dates.valid_from(text, message.said_at, kind),
         personal=score.personal > 0,
         rule=_chance(score.rule),
-        may_be_personal=_may_be_personal(text, score),
+        may_be_personal=score.personal > _SURELY_THE_PROJECTS,
     )
 
 

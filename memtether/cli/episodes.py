@@ -1,12 +1,10 @@
 """Commands for carrying a conversation on."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memtether.cli.common import AsJson, Namespaces, open_hub, print_json, print_table, say
-from memtether.home.projects import project_namespace
+from memtether.cli.common import AsJson, Namespaces, open_hub, print_json, print_table, project_at, say
 
 if TYPE_CHECKING:
     from memtether import Hub
@@ -44,5 +42,5 @@ def episodes(
 
 def _here(hub: "Hub") -> list[str]:
     """In a project, its own and the personal ones. Anywhere else, all."""
-    project = project_namespace(Path.cwd())
+    project = project_at(hub, create=False)
     return [project, hub.default_namespace] if project else hub.namespaces()

@@ -105,9 +105,14 @@ class Call:
             teammates=self._teammates if caller.admin else (),
         )
 
-    def with_named(self, scope: Scope, text: str) -> Scope:
-        """Add the projects that a request names to the caller's usual scope: their own, and a project's before it."""
+    def with_named(self, scope: Scope, text: str, asked: Namespaces = None) -> Scope:
+        """Add the projects that a request names to the caller's usual scope: their own, and a project's before it.
+
+        One that `asked` for a single namespace gets no other.
+        """
         first, *rest = scope.namespaces
+        if asked and not rest:
+            return scope
         in_project = is_project(first) and rest == [self.namespace()]
         if not in_project and (rest or first != self.namespace()):
             return scope

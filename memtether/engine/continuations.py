@@ -16,7 +16,7 @@ from memtether.episodes.ranking import Catalogue, EpisodeMatch, Outline, Period
 from memtether.episodes.requests import Intent, read_intent
 from memtether.episodes.turns import Quotation, Remark
 from memtether.index.scans import Index
-from memtether.namespaces import PROJECT_PREFIX
+from memtether.namespaces import is_project
 from memtether.recall.query import Query
 from memtether.store import Connection, Database, documents, episodes
 from memtether.store.records import EpisodeRecord
@@ -135,7 +135,7 @@ class _Library:
     def latest(self, period: Period) -> int | None:
         """A project's own comes before whatever else its people have talked about since."""
         first, *others = self.scope.namespaces
-        for names in ([first], others) if first.startswith(PROJECT_PREFIX) else (self.scope.namespaces,):
+        for names in ([first], others) if is_project(first) else (self.scope.namespaces,):
             if names and (found := episodes.latest_work(self.db, self.call.message_scope(names), period, self.but)):
                 return found.id
         return None

@@ -1,4 +1,4 @@
-"""Which project a folder belongs to, and whether memory is switched off in it."""
+"""Where a folder's repository lies, and whether memory is switched off in it."""
 
 import glob
 import hashlib
@@ -13,18 +13,6 @@ from memtether.namespaces import PROJECT_PREFIX
 
 _WILDCARD = re.compile(r"[*?[]")
 _ANY_DEPTH = "**"
-
-
-def project_namespace(folder: str | os.PathLike[str]) -> str | None:
-    """The namespace of the git repository that holds `folder`, such as `project:api-3f9a1c2e`, or None outside one.
-
-    Worktrees share their repository's. A repository of dotfiles at the top of the user's home is no project.
-    """
-    start = canonical(folder)
-    for root in (start, *start.parents):
-        if (git_folder := git_folder_of(root)) is not None:
-            return None if root == canonical("~") else path_namespace(git_folder)
-    return None
 
 
 class Exclusions:

@@ -11,7 +11,7 @@ import memtether
 from memtether import Hub
 from memtether.cli import doctor
 from memtether.cli.app import app
-from memtether.home.projects import project_namespace
+from memtether.home.projects import path_namespace
 
 
 @pytest.fixture
@@ -208,7 +208,7 @@ def test_dashboard_and_demo_start_streamlit_on_the_right_home(cli, home, tmp_pat
 
 def test_search_reads_every_project_and_context_the_one_here(cli, remember, tmp_path, monkeypatch):
     (tmp_path / "shop" / ".git").mkdir(parents=True)
-    remember("Sessions are cached in Redis", "--pin", "-n", project_namespace(tmp_path / "shop"))
+    remember("Sessions are cached in Redis", "--pin", "-n", path_namespace(tmp_path / "shop" / ".git"))
     monkeypatch.chdir(tmp_path)
     assert "project:shop" in cli("search", "Redis")
     assert "Redis" not in cli("context", "Where are sessions cached?")

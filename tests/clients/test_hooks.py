@@ -18,7 +18,7 @@ from memtether.clients.documents import Document
 from memtether.clients.table import find_client
 from memtether.home import spool
 from memtether.home.discovery import CHALLENGE_HEADER, PROOF_HEADER, announced, proof
-from memtether.home.projects import project_namespace
+from memtether.home.projects import path_namespace
 from memtether.settings import Settings
 
 STANDING = "Never push to main without a review"
@@ -117,7 +117,7 @@ def test_nothing_happens_in_an_excluded_folder(hub, fire, tmp_path):
 
 def test_a_project_reads_its_own_memories_and_not_its_namesakes(hub, fire, git, tmp_path):
     work, other = git(tmp_path / "work/api", "init"), git(tmp_path / "home/api", "init")
-    hub.remember("All timestamps must be in UTC", type="constraint", namespace=project_namespace(work))
+    hub.remember("All timestamps must be in UTC", type="constraint", namespace=path_namespace(work / ".git"))
     inside = fire("start", cwd=str(work))
     assert "UTC" in inside and STANDING in inside
     assert "UTC" not in fire("start", cwd=str(other), session_id="s2")

@@ -18,7 +18,7 @@ from memtether.clients.hook import LOG_FILE
 from memtether.clients.places import launcher
 from memtether.clients.table import find_client
 from memtether.home.discovery import find_service
-from memtether.home.projects import project_namespace
+from memtether.home.projects import path_namespace
 
 CLAUDE, CURSOR = find_client("claude-code"), find_client("cursor")
 
@@ -111,7 +111,7 @@ def test_hooks_mcp_and_the_proxy_share_one_memory(chat_key, start_service, home,
     assert not re.search(r"\| +(numpy|pydantic|httpx|typer|sqlite3|memtether\.hub)$", traced.stderr, re.M)
     assert not (home / LOG_FILE).exists()
 
-    listed = [*launcher(), "list", "--json", "-n", project_namespace(repository)]
+    listed = [*launcher(), "list", "--json", "-n", path_namespace(repository / ".git")]
     in_project = subprocess.run(listed, capture_output=True, text=True, check=True).stdout
     assert "PostgreSQL" in in_project and "peanuts" not in in_project
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from memtether import Hub
-from memtether.home.projects import project_namespace
+from memtether.home.projects import path_namespace
 from memtether.models import ImportedMemory, ImportedMessage
 
 MARCH, MAY = datetime(2026, 3, 1, tzinfo=UTC), datetime(2026, 5, 1, tzinfo=UTC)
@@ -83,7 +83,7 @@ DECISION, PERSONAL = "We decided to use PostgreSQL for the orders service.", "I 
 def test_what_was_said_in_a_repository_goes_to_its_project_and_the_personal_part_does_not(hub, repository):
     records = [ImportedMessage(text, folder=str(repository / "src")) for text in (DECISION, PERSONAL)]
     hub.import_records(records)
-    assert (listed(hub, project_namespace(repository)), listed(hub, "personal")) == ({DECISION}, {PERSONAL})
+    assert (listed(hub, path_namespace(repository / ".git")), listed(hub, "personal")) == ({DECISION}, {PERSONAL})
     shutil.rmtree(repository)
     assert hub.import_records(records).already_known == 2
 

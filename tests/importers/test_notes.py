@@ -2,7 +2,7 @@ import pytest
 
 from memtether.formats import open_export, preview
 from memtether.formats.projection import BEGIN, END
-from memtether.home.projects import project_namespace
+from memtether.home.projects import path_namespace
 
 
 @pytest.fixture
@@ -158,8 +158,8 @@ def test_a_repositorys_rules_go_to_its_project(keyword_hub, save):
     repository = save(".git/HEAD", "ref: refs/heads/main\n").parent.parent
     summary = keyword_hub.import_file(save("AGENTS.md", "- Run the tests with bun"))
     assert keyword_hub.memories() == []
-    assert len(keyword_hub.memories(project_namespace(repository))) == 1
-    assert summary.projects == [project_namespace(repository)]
+    assert len(keyword_hub.memories(path_namespace(repository / ".git"))) == 1
+    assert summary.projects == [path_namespace(repository / ".git")]
 
 
 def test_our_markdown_gives_back_a_memory_of_several_lines(keyword_hub, kept, tmp_path):

@@ -14,7 +14,7 @@ from mcp.types import ListRootsResult, Root
 from memtether import Hub
 from memtether.errors import Forbidden, Unauthorized
 from memtether.home.discovery import announced
-from memtether.home.projects import project_namespace
+from memtether.home.projects import path_namespace
 from memtether.server.mcp.forwarding import ToolCall, forward
 
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "a-client", "version": "1"}}
@@ -135,7 +135,7 @@ def test_an_editors_open_folder_names_the_project(service, command, mcp_client, 
     parameters = StdioServerParameters(command=program, args=[*arguments, "mcp"], env=environment, cwd=tmp_path)
     with mcp_client(parameters, list_roots_callback=roots, **options) as mcp:
         mcp.call("remember", content="We deploy on Tuesdays", about="project")
-    assert len(service.hub.memories(project_namespace(repository))) == 1
+    assert len(service.hub.memories(path_namespace(repository / ".git"))) == 1
 
 
 def test_a_forwarded_call_keeps_its_tokens_limits(service, home):

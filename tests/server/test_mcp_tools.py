@@ -5,7 +5,7 @@ import pytest
 from mcp.types import Implementation, ListRootsResult, Root
 
 from memtether.errors import Forbidden, InvalidInput
-from memtether.home.projects import project_namespace
+from memtether.home.projects import path_namespace
 from memtether.server.mcp.forwarding import ToolCall
 
 
@@ -171,7 +171,7 @@ def test_in_a_repository_statements_go_to_the_project_or_the_person(hub, reposit
     run(hub, repository, "remember", content="I am on call this week", about="project")
     run(hub, repository, "remember", content="Commit messages are in English", about="person")
     assert {each.content for each in hub.memories()} == {"I am allergic to peanuts", "Commit messages are in English"}
-    assert len(hub.memories(project_namespace(repository))) == 2
+    assert len(hub.memories(path_namespace(repository / ".git"))) == 2
     inside, outside = (run(hub, folder, "search", query="PostgreSQL peanuts") for folder in (repository, tmp_path))
     assert "PostgreSQL" in inside and "peanuts" in inside
     assert "PostgreSQL" not in outside and "peanuts" in outside

@@ -173,7 +173,7 @@ class LeaveHandoffTool(Tool):
     namespace: Namespace = None
 
     def run(self, place: Workplace) -> str:
-        episode = place.hub.leave_handoff(self.text, self.title, place.to_read(self.namespace)[0])
+        episode = place.hub.leave_handoff(self.text, self.title, self.namespace or place.project or place.personal)
         return (
             f"Left as episode {episode.id} in {episode.namespace!r}. In another client, the user can ask to carry on."
         )
