@@ -121,10 +121,9 @@ def _project_for(hub: "Hub", text: str) -> str | None:
 
 
 def _say_where(hub: "Hub", memory: Memory) -> None:
-    project = hub.project(memory.namespace)
-    say(f"It is in the project {project.name}.")
-    if project.people and memory.personal:
-        say(f"It may be about you, so it is not shared. `memtether share {memory.id}` shares it.")
+    say(f"It is in the project {hub.project(memory.namespace).name}.")
+    if memory.personal:
+        say(f"It may be about you, so no teammate or project file gets it. `memtether share {memory.id}` shares it.")
 
 
 def observe(text: Text, namespace: Namespace = None, as_json: AsJson = False) -> None:

@@ -7,6 +7,7 @@ import typer
 
 from memtether.cli.common import AsJson, Namespaces, open_hub, print_json, print_table, project_at, say
 from memtether.errors import InvalidInput
+from memtether.namespaces import is_project
 
 
 def project(
@@ -34,6 +35,8 @@ def project(
             chosen = namespaces or [repository or hub.default_namespace]
             hub.add_projection(file, chosen, max_tokens)
             say(f"{file} now holds the most useful memories of {', '.join(chosen)}, and is kept fresh.")
+            if all(map(is_project, chosen)) and any(each.personal for each in hub.memories(chosen)):
+                say("What may be about you is left out. `memtether list` marks it, and `memtether share ID` adds it.")
             if repository and not namespaces:
                 both = f"-n {repository} -n {hub.default_namespace}"
                 say(f"It is in a repository, so your personal memories are left out. To add them, pass {both}.")

@@ -10,7 +10,6 @@ from memtether.cli.app import app
 from memtether.clients import places
 from memtether.clients.ollama import ollama_url
 from memtether.errors import Unavailable
-from memtether.home.projects import path_namespace
 
 
 def run(*arguments):
@@ -108,7 +107,9 @@ def test_a_projection_follows_changes_and_erasure(keyword_hub, tmp_path):
 def test_personal_memories_enter_a_repository_only_by_name(keyword_hub, tmp_path, git):
     file = git(tmp_path / "api", "init") / "AGENTS.md"
     keyword_hub.remember("I am allergic to peanuts")
-    keyword_hub.remember("We use Postgres", namespace=path_namespace(file.parent / ".git"))
+    project = keyword_hub.locate(file.parent)
+    keyword_hub.remember("We decided to use Postgres", namespace=project)
+    keyword_hub.remember("My sister is allergic to peanuts", namespace=project)
     run("project", file)
     assert "Postgres" in file.read_text() and "peanuts" not in file.read_text()
     run("project", file, "-n", "personal")
