@@ -1,9 +1,9 @@
-"""Finding credentials: by their shape, by where they stand, or by what the text calls them."""
+"""Finding credentials: by their shape, by where they stand, by what the text calls them, or by all of that weighed."""
 
 import re
 from collections.abc import Iterator
 
-from memtether.privacy.spans import Span, replace, value_span
+from memtether.privacy.spans import Span, blanked, replace, value_span, windows
 from memtether.privacy.syntax import placed_credentials
 from memtether.privacy.values import looks_random, looks_strong
 
@@ -25,6 +25,8 @@ _WORD_CUES = re.compile(
     r"|log.{0,5}[io]n|sign.?in"
     r"|account|user|sudo|ssh|rdp|vpn|wi-?fi|root|admin|[密秘私][码碼钥鑰]|口令|令牌|码|助记词|[账帐賬用登]|测试号|后台|控制台"
 )
+_MAY_HOLD_A_VALUE = re.compile(r"\d{4}|\d[!-~]{3}|[!-~]{3}\d|\w[!#$%&*+@^~]+\w|[A-Za-z]{16}", re.ASCII)
+_SHORT_TEXT, _NEAR_A_CUE = 1000, 120
 _LONE_WORD = re.compile(r"\s*+([!-~]{8,100}+)\s*+")
 _AWS_SECRET = re.compile(r"(?<![\w/+])[A-Za-z\d/+]{40}(?![\w/+])")
 
@@ -68,15 +70,17 @@ def redact(text: str) -> str:
 
 def find_credentials(text: str) -> list[Span]:
     """Where a text holds a key, a token or a password, and where it says one of them again."""
-    spans = list(_first_sightings(text))
+    spans = list(ruled_credentials(text))
+    spans += _scored_credentials(blanked(text, spans))
     distinctive = {text[start:end] for start, end in spans if _SHORTEST_REPEAT <= end - start <= _LONGEST_KEY}
     for value in sorted(value for value in distinctive if not value.isalpha())[:_MOST_REPEATED]:
         spans += [(start, start + len(value)) for start in _places_of(value, text)]
     return spans
 
 
-def _first_sightings(text: str) -> Iterator[Span]:
-    lowered = text.replace("İ", "I").lower()  # the one letter that grows, and would shift every place after it
+def ruled_credentials(text: str) -> Iterator[Span]:
+    """Those that a rule finds."""
+    lowered = _lowered(text)
     for cues, pattern in _RULES:
         if any(cue in lowered for cue in cues):
             yield from map(value_span, re.finditer(pattern, text, re.ASCII))
@@ -92,6 +96,20 @@ def _first_sightings(text: str) -> Iterator[Span]:
         yield from (found.span() for found in _AWS_SECRET.finditer(text) if looks_random(found[0]))
     if (lone := _LONE_WORD.fullmatch(text)) and looks_strong(lone[1]):
         yield lone.span(1)
+
+
+def _scored_credentials(text: str) -> Iterator[Span]:
+    """A short text is read whole, and a paste only near the words for a secret."""
+    if not _MAY_HOLD_A_VALUE.search(text):
+        return
+    from memtether.privacy.scorer import scored_credentials
+
+    cues = [(0, len(text))] if len(text) <= _SHORT_TEXT else [cue.span() for cue in _WORD_CUES.finditer(_lowered(text))]
+    yield from scored_credentials(text, windows(text, cues, _NEAR_A_CUE))
+
+
+def _lowered(text: str) -> str:
+    return text.replace("İ", "I").lower()  # the one letter that grows, and would shift every place after it
 
 
 def _places_of(value: str, text: str) -> Iterator[int]:

@@ -9,6 +9,7 @@ Finder = Callable[[str], Iterable[Span]]
 # Finders see each earlier replacement as a run of this character, and their patterns stop at it.
 BLANK = "\0"
 
+TOKEN = re.compile(r"[!#-&(-+\--9<-_a-~]++")
 _REPLACED = re.compile(r"⟦sealed:[A-Za-z0-9_-]++⟧|\[(?:redacted|secret|email|phone|id|card|address)\]")
 
 
@@ -25,6 +26,29 @@ def replace(text: str, find: Finder, replacement: Callable[[str], str]) -> str:
         pieces += [text[position:start], replacement(text[start:end])]
         position = end
     return "".join(pieces) + text[position:]
+
+
+def blanked(text: str, spans: Iterable[Span]) -> str:
+    """The text as a finder will see it once these spans are replaced, with every other character in its place."""
+    pieces, position = [], 0
+    for start, end in sorted(spans):
+        pieces += [text[position:start], BLANK * (end - max(start, position))]
+        position = max(end, position)
+    return "".join(pieces) + text[position:]
+
+
+def windows(text: str, cues: list[Span], reach: int) -> list[Span]:
+    """The text around each cue, joined where they meet, and never ended inside a word."""
+    joined: list[Span] = []
+    for start, end in cues:
+        start, end = max(start - reach, 0), min(end + reach, len(text))
+        if rest := TOKEN.match(text, end, end + 200):
+            end = rest.end()
+        if joined and start <= joined[-1][1]:
+            start, reached = joined.pop()
+            end = max(end, reached)
+        joined.append((start, end))
+    return joined
 
 
 def value_span(match: re.Match[str]) -> Span:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from memtether.privacy.passwords import CLOSING, LABEL, PUBLIC, labelled_credentials
-from memtether.privacy.spans import Span
+from memtether.privacy.spans import TOKEN, Span, windows
 from memtether.privacy.values import (
     PASSWORD_LABEL,
     is_ordinary,
@@ -31,7 +31,6 @@ _PAIR_NAMED = re.compile(
     re.I,
 )
 _USUAL_USER = re.compile(r"root|admin|administrator|sa|guest", re.I)
-_TOKEN = re.compile(r"[!#-&(-+\--9<-_a-~]++")
 _GIVES_A_VALUE = re.compile(
     r"(?:\b(?:it'?s|(?:it|now|that|one) is|it to|tried|typed)|[就在]是|[改换]成了?) ?[\"'`]?$", re.I
 )
@@ -51,9 +50,9 @@ _NEAR, _LONGEST_LABEL = 70, 16
 
 def worded_credentials(text: str, cues: list[Span]) -> Iterator[Span]:
     """`cues` are the places where a word for a secret may stand, which spares a search of all the text."""
-    windows = _windows(text, cues, _LONGEST_LABEL, _LONGEST_LABEL)
-    labels = [label for window in windows for label in LABEL.finditer(text, *window)]
-    signing_in = [found.span() for window in windows for found in _SIGNING_IN.finditer(text, *window)]
+    around = windows(text, cues, _LONGEST_LABEL)
+    labels = [label for window in around for label in LABEL.finditer(text, *window)]
+    signing_in = [found.span() for window in around for found in _SIGNING_IN.finditer(text, *window)]
     yield from labelled_credentials(text, labels)
     yield from _nearby(text, labels, signing_in)
 
@@ -80,28 +79,14 @@ def _nearby(text: str, labels: list[re.Match[str]], signing_in: list[Span]) -> I
             and not PUBLIC.search(text, max(start - 20, 0), start)
         ):
             yield start, start + len(value)
-    for window in _windows(text, signing_in):
+    for window in windows(text, signing_in, _NEAR):
         yield from filter(None, map(_paired_span, _PAIR.finditer(text, *window)))
 
 
-def _windows(text: str, cues: list[Span], before: int = _NEAR, after: int = _NEAR) -> list[Span]:
-    """The text around each cue, joined where they meet, and never cut inside a word."""
-    joined: list[Span] = []
-    for start, end in cues:
-        start, end = max(start - before, 0), min(end + after, len(text))
-        if rest := _TOKEN.match(text, end, end + 200):
-            end = rest.end()
-        if joined and start <= joined[-1][1]:
-            start, reached = joined.pop()
-            end = max(end, reached)
-        joined.append((start, end))
-    return joined
-
-
 def _tokens_near(text: str, cues: list[Span]) -> Iterator[tuple[int, str]]:
-    for start, end in _windows(text, cues):
-        for token in _TOKEN.finditer(text, start, end):
-            is_cut = token.start() == start > 0 and _TOKEN.match(text, start - 1, start)
+    for start, end in windows(text, cues, _NEAR):
+        for token in TOKEN.finditer(text, start, end):
+            is_cut = token.start() == start > 0 and TOKEN.match(text, start - 1, start)
             if not is_cut:
                 yield token.start(), token[0].rstrip(CLOSING)
 
