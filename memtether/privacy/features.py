@@ -40,6 +40,7 @@ _PIECE = re.compile(
 _UNUSUAL = re.compile(r"\d|[A-Za-z][!#$%&*+@^~]+[A-Za-z]|(?:[A-Z]++[a-z]{1,2}+){4}|^[a-z]*?[b-df-hj-np-tv-xz]{6}")
 _PLAINLY_NOT = re.compile(
     r"""- | \#[a-z\d-]+$ | .*: | v?[\d.]*\.\d+$ | \d{4}-\d\d-\d\d  # a flag, a selector, a cache's key, a version, a date
+    | (?:[A-Za-z][A-Za-z\d]{0,19}+\.){2,}+[A-Za-z]{2,30}+$  # a qualified name
     | .{0,5}$(?<!\d{4}) | [^/]*/[^/]*/.*\.\w{1,5}$ | .*sha\d+$  # too short, a path, the name of a digest""",
     re.X,
 )

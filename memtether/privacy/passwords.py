@@ -52,6 +52,9 @@ _CLAUSE_END = re.compile(rf"[ \t]*+(?:$|[^\w \t]|{_CONJUNCTION})", re.ASCII)
 _PHRASE = re.compile(rf"(?: (?!{_CONJUNCTION})[\w!@#$%&*'-]{{1,24}}+){{1,23}}+(?={_CLAUSE_END.pattern})", re.ASCII)
 _REST_OF_LINE = re.compile(r"(?: [A-Za-z\d]{1,24}+){1,7}+(?=[\r\n]|$)")
 _CODE = re.compile(r"[A-Za-z_]+(?:\.\w+)+|pass(?:word)?|await|(?:Get|Read|ConvertTo)-\w+")
+_DOTTED_NAME = re.compile(r"[A-Za-z_]{1,24}+(?:\??\.(?:[A-Za-z_]{1,24}+|\d{1,3}+)){2,}+|[a-z]++\.[a-z]++(?:[A-Z_][a-z]++)++")
+_APP_PASSWORD = re.compile(r"[a-z]{4}(?: [a-z]{4}){3}\b")  # as Google shows one
+_VALUE_FOLLOWS = re.compile(r"[ ：:]{0,3}+(?=[!-~]*\d)([!-~]{6,40}+)")
 _AFTER_A_WORD = re.compile(r" (?:on|now|in|at|as|with|here|there|i|it|too|though|again|lol|thanks?)\b", re.I)
 _SETTING = re.compile(r"\b(?:(?:re)?set|chang(?:ed?|ing)|updated?|rotated?)(?: [\w'-]+){0,3} $", re.I)
 _ACCOUNT_BEFORE = re.compile(
@@ -66,7 +69,7 @@ _TALK_ZH = re.compile(
 )
 _LONGEST_PHRASE = 8
 _LOOK_BACK = 70
-PUBLIC = re.compile(r"(?:public|ssh-\w+|sha\d+|commit|\bid|公钥)\W{0,3}(?:key)?\W{0,3}(?:is )?$", re.I)
+_PUBLIC = re.compile(r"(?:public|ssh-\w+|sha\d+|commit|\bid|公钥)\W{0,3}(?:key)?\W{0,3}(?:is )?$", re.I)
 
 
 def labelled_credentials(text: str, labels: list[re.Match[str]]) -> Iterator[Span]:
@@ -95,14 +98,19 @@ def _secret_span(label: re.Match[str], match: re.Match[str]) -> Span | None:
     if not label["password"]:
         return (start, end) if _is_key(label, match, value) else None
     if group == "han":
-        return (start, end) if match["verb"] and not _TALK_ZH.search(value) else None
+        if not match["verb"] or _TALK_ZH.search(value):
+            return None
+        follows = _VALUE_FOLLOWS.match(match.string, end)  # the words only said what kind it is: 我生日 19900101
+        return follows.span(1) if follows else (start, end)
     if group != "bare":
         return (start, end) if _is_quoted_password(label, match, value) else None
     return _password_span(label, match, value, start)
 
 
 def _is_key(label: re.Match[str], match: re.Match[str], value: str) -> bool:
-    if " " in value or not value.isascii() or PUBLIC.search(match.string, max(label.start() - 9, 0), label.end()):
+    if " " in value or not value.isascii() or _PUBLIC.search(match.string, max(label.start() - 9, 0), label.end()):
+        return False
+    if _DOTTED_NAME.fullmatch(value):
         return False
     mixed = re.search(r"\d", value) and re.search("[A-Za-z]", value)
     if match["sign"] in ("=", ":") and label[0].isupper() and label["key"]:  # an environment variable
@@ -128,6 +136,8 @@ def _password_span(label: re.Match[str], match: re.Match[str], value: str, start
     text, end = match.string, start + len(value)
     if match["sign"] == "=":
         return _assigned_span(label, value, start)
+    if (groups := _APP_PASSWORD.match(text, start)) and not any(map(is_ordinary, groups[0].split())):
+        return groups.span()
     stated = _is_stated(label, match)
     if stated and end == match.end() and (phrase_end := _end_of_passphrase(text, value, end)):
         return start, phrase_end

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from memtether.privacy.passwords import CLOSING, LABEL, PUBLIC, labelled_credentials
+from memtether.privacy.passwords import CLOSING, LABEL, labelled_credentials
 from memtether.privacy.spans import TOKEN, Span, windows
 from memtether.privacy.values import (
     PASSWORD_LABEL,
     is_ordinary,
     is_placeholder,
     looks_made_up,
-    looks_random,
     looks_strong,
 )
 
@@ -31,15 +30,6 @@ _PAIR_NAMED = re.compile(
     re.I,
 )
 _USUAL_USER = re.compile(r"root|admin|administrator|sa|guest", re.I)
-_GIVES_A_VALUE = re.compile(
-    r"(?:\b(?:it'?s|(?:it|now|that|one) is|it to|tried|typed)|[就在]是|[改换]成了?) ?[\"'`]?$", re.I
-)
-# After these words comes a place, a product or a person.
-_NAMES_A_THING = re.compile(
-    r"(?:\b(?:on|in|into|for|of|from|by|at|via|ssh|the|an?|user(?:name)?|account|host|server|ssid|code"
-    r"|branch|version)|用户名?|[账帐]号|在|提示|报错?|版本)[:：=]? ?[\"'`]?$",
-    re.I,
-)
 _NAMES_IT_AFTER = re.compile(
     rf"""["'`”]? ?(?:(?:is|was|as|for) (?:the|my|our|its|a)?(?: ?\w+){{0,2}}? ?|[就才]?(?:是|作为|当)\w{{0,6}}?)"""
     rf"(?:{PASSWORD_LABEL})(?![a-z]| (?!for|to|on|of|and|btw)[a-z])",
@@ -64,19 +54,6 @@ def _nearby(text: str, labels: list[re.Match[str]], signing_in: list[Span]) -> I
     for start, value in _tokens_near(text, signing_in):
         if looks_strong(value) or (
             _could_be_meant(text, start, value) and _NAMES_IT_AFTER.match(text, start + len(value))
-        ):
-            yield start, start + len(value)
-    for start, value in _tokens_near(text, passwords):
-        if len(value) < 7 or not looks_made_up(value) or LABEL.search(value):
-            continue
-        before = text[max(start - 12, 0) : start]
-        if _GIVES_A_VALUE.search(before) or (re.search(r"\d\d", value) and not _NAMES_A_THING.search(before)):
-            yield start, start + len(value)
-    for start, value in _tokens_near(text, [label.span() for label in labels if not label["password"]]):
-        if (
-            re.fullmatch(r"[\w+=-]+", value)
-            and looks_random(value)
-            and not PUBLIC.search(text, max(start - 20, 0), start)
         ):
             yield start, start + len(value)
     for window in windows(text, signing_in, _NEAR):
