@@ -10,11 +10,11 @@ from types import SimpleNamespace
 
 import yaml
 
-from memtether.home import CONFIG_FILE, KEY_FILE, spool
+from memtether.home import CONFIG_FILE, KEY_FILE, spool, write_atomically
 from memtether.home.projects import is_excluded
 from memtether.privacy import storable
 from memtether.privacy.authorship import human_text
-from memtether.privacy.discretion import without_private_spans
+from memtether.privacy.discretion import under_request, without_private_spans
 
 TYPE_CHECKING = False  # `typing` is slow to import
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 def keep_safe(home: Path, call: "dict[str, Any]") -> spool.Entry | None:
     """Spool a prompt, unless none of it may be stored. The call gets the `key` by which both are known as one."""
+    _heed_request(home, call)
     config = _read_config(home)
     privacy = config.get("privacy") or {}
     if (config.get("extraction") or {}).get("paused"):
@@ -60,6 +61,19 @@ def note_reply(home: Path, call: "dict[str, Any]") -> None:
         request.touch(0o600)
     else:
         request.unlink(missing_ok=True)
+
+
+def _heed_request(home: Path, call: "dict[str, Any]") -> None:
+    """Mark a prompt that an earlier one put off the record. The database may never have had that one."""
+    path = spool.confidence_request(home, call["client"], call["session"])
+    before = path.read_text("utf-8") if path.exists() else None
+    call["text"], after = under_request(call["text"], before, call["turn"])
+    if not after:
+        path.unlink(missing_ok=True)
+    elif after != before:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+        write_atomically(path, after.encode())
 
 
 def _read_config(home: Path) -> "dict[str, Any]":

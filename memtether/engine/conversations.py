@@ -84,7 +84,7 @@ class Conversations:
         incoming = self.live_messages.incoming(call, turn.text, scope.namespaces[0], turn.conversation)
         with self.retrieval.embedding_meanwhile(call, incoming.text):
             place = self._place(call, turn)
-            incoming = self.live_messages.without_secret(self._placed(call, incoming, turn, place))
+            incoming = self.live_messages.discreet(self._placed(call, incoming, turn, place))
             if plan := approved_plan(turn.text):
                 self.live_messages.keep_plan(call, incoming, plan)
             queued = self.live_messages.receive(call, incoming, place.earlier[-1].asked if place.earlier else None)

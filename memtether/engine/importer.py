@@ -25,7 +25,7 @@ from memtether.engine.projects import Projects
 from memtether.engine.recaps import Recaps
 from memtether.engine.settlement import Settled
 from memtether.errors import InvalidInput
-from memtether.formats.discretion import without_answers_to_secrets, without_forgotten
+from memtether.formats.discretion import with_confidences_marked, without_answers_to_secrets, without_forgotten
 from memtether.formats.folders import Place, placer
 from memtether.formats.reasons import NOT_THE_USER
 from memtether.formats.replies import with_replies_tied
@@ -102,7 +102,8 @@ class Importer:
         self, call: Call, records: Iterable[ImportRecord], namespace: str | None, source: str, label: str
     ) -> ImportSummary:
         run = self._begin(call, namespace, checks.name(source, "A source"), label)
-        remaining = without_forgotten(with_replies_tied(without_answers_to_secrets(as_typed(records))))
+        typed = with_confidences_marked(as_typed(records))
+        remaining = without_forgotten(with_replies_tied(without_answers_to_secrets(typed)))
         chunks = iter(lambda: list(itertools.islice(remaining, _BATCH)), [])
         batches = (self._admit(run, chunk) for chunk in chunks)
         with closing(embedded_ahead(batches, self.judgement.embedder, lambda batch: self._texts(run, batch))) as ready:

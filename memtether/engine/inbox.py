@@ -71,6 +71,7 @@ class Incoming:
     follows: str = ""
     gives_secret: bool = False  # it answers a reply that asked for one
     withholds: bool = False  # a part of it was private, or asked to forget, which its reply may repeat
+    confidence: str | None = None  # the request to keep messages off the record that stands after it
     shares_name: bool = False  # with every chat that opens alike, so only `follows` says which it is of
 
 

@@ -19,7 +19,7 @@ from memtether.models import UNBELIEVED, Memory
 from memtether.privacy import WITHHELD
 from memtether.privacy.answers import asks_for_secret, redact_answer
 from memtether.privacy.authorship import human_text
-from memtether.privacy.discretion import off_the_record, without_private_spans
+from memtether.privacy.discretion import off_the_record, under_request, without_private_spans
 from memtether.privacy.forget_requests import Request, read_request
 from memtether.store import Connection, Database, episodes, forgetting, memories, messages, replies
 from memtether.store.records import LastMessageRecord, MemoryRecord, MessageRecord, ReplyRecord
@@ -72,7 +72,7 @@ class LiveMessages:
             rest = "" if off_the_record(incoming.text) else request.rest
             incoming = replace(incoming, text=rest or WITHHELD, withholds=True)  # the request may well repeat the words
             asked = None
-        incoming = self.without_secret(incoming)
+        incoming = self.discreet(incoming)
         with self.ledger.transaction(call.caller, durable=incoming.identity is None) as writer:
             only_answers = asked and self.conflicts.hear_answer(call, writer, asked, incoming.text)
             id = None if only_answers or call.settings.extraction.paused else self.inbox.add(call, writer, incoming)
@@ -81,10 +81,12 @@ class LiveMessages:
             self.projections.refresh()
         return id
 
-    def without_secret(self, incoming: Incoming) -> Incoming:
-        """The message without the secret that it gives, if the reply before it asked for one."""
+    def discreet(self, incoming: Incoming) -> Incoming:
+        """The message, marked if it was put off the record beforehand, and without a secret that was asked for."""
         with self.database.read() as db:
             last = _last_message(db, incoming)
+        text, confidence = under_request(incoming.text, last.confidence if last else None, incoming.identity or "")
+        incoming = replace(incoming, text=text, confidence=confidence)
         is_resent = last and incoming.identity and last.answer == incoming.identity
         if last and (last.secret_asked or is_resent):
             return replace(incoming, text=redact_answer(incoming.text), gives_secret=True)
@@ -116,10 +118,12 @@ class LiveMessages:
         if not _may_keep_replies(call) or not (text := filing.evidence_in(call, plan)):
             return
         with self.ledger.transaction(call.caller, durable=False) as writer:
-            db = writer.db
+            db, before = writer.db, _last_message(writer.db, incoming)
+            if before and before.confidence == "all":
+                return
             if not messages.first_sight(db, self.digests.of("plan", incoming.identity)):
                 return
-            episode = _episode_of(db, call, incoming, _last_message(db, incoming))
+            episode = _episode_of(db, call, incoming, before)
             reply = ReplyRecord(episode, filing.last_message_in(db, episode), text, incoming.time, writer.now)
             last = LastMessageRecord(
                 writer.now, None, episode=episode, keeps_reply=True, reply=filing.file_reply(db, reply)
@@ -182,6 +186,7 @@ def _note_received(call: Call, writer: Writer, incoming: Incoming, message: int 
         messages.first_sight(db, incoming.identity)
     answer = incoming.identity if incoming.gives_secret else None
     last = LastMessageRecord(writer.now, message, answer=answer, episode=before.episode if before else None)
+    last = last._replace(confidence=incoming.confidence)
     if message and call.keeps_messages:
         episode = _episode_of(db, call, incoming, before)
         filing.file_message(db, episode, message, incoming.time, before.reply if before else None)

@@ -10,7 +10,7 @@ from memtether.episodes.echoes import Echoes
 from memtether.formats import reasons
 from memtether.models import ImportedMessage, ImportedReply, ImportRecord
 from memtether.privacy.answers import asks_for_secret, redact_answer
-from memtether.privacy.discretion import off_the_record
+from memtether.privacy.discretion import off_the_record, under_request
 from memtether.privacy.forget_requests import read_request
 
 _HELD_BACK = 200  # messages, within which a later request can still take one back
@@ -28,6 +28,19 @@ def without_answers_to_secrets(records: Iterable[ImportRecord]) -> Iterator[Impo
             asked, last = False, record
         elif isinstance(record, ImportedReply):
             asked = asks_for_secret(record.text)
+        yield record
+
+
+def with_confidences_marked(records: Iterable[ImportRecord]) -> Iterator[ImportRecord]:
+    """Mark the messages that an earlier one put off the record."""
+    requests: dict[tuple[str, str | None], str] = {}
+    for record in records:
+        if isinstance(record, ImportedMessage):
+            whose = record.conversation, record.speaker
+            text, after = under_request(record.text, requests.pop(whose, None), "")
+            if after:  # where no conversation is named, nothing tells where this one ends
+                requests[whose] = after if record.conversation else "next"
+            record = replace(record, text=text)
         yield record
 
 

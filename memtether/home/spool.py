@@ -68,6 +68,11 @@ def secret_request(home: Path, client: str, session: str) -> Path:
     return home / SPOOL / f"{hashlib.sha256(ascii((client, session)).encode()).hexdigest()[:24]}.asked"
 
 
+def confidence_request(home: Path, client: str, session: str) -> Path:
+    """A file that exists while a session's later messages are off the record, so that they are not spooled."""
+    return secret_request(home, client, session).with_suffix(".unsaid")
+
+
 def waiting(home: Path) -> list[Path]:
     """Oldest first."""
     folder = home / SPOOL

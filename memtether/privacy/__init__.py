@@ -5,15 +5,16 @@ from importlib import import_module
 TYPE_CHECKING = False  # the prompt hook imports `storable` and counts milliseconds, so the rest waits until it is used
 if TYPE_CHECKING:
     from memtether.privacy.credentials import redact
+    from memtether.privacy.discretion import WITHHELD
     from memtether.privacy.guard import Guard
     from memtether.privacy.sealing import SEALED_MARK
-    from memtether.privacy.storing import WITHHELD, storable
+    from memtether.privacy.storing import storable
 
 __all__ = ["SEALED_MARK", "WITHHELD", "Guard", "redact", "storable"]
 
 _MODULES = {
     "SEALED_MARK": "sealing",
-    "WITHHELD": "storing",
+    "WITHHELD": "discretion",
     "Guard": "guard",
     "redact": "credentials",
     "storable": "storing",

@@ -1,10 +1,14 @@
-"""What a writer keeps off the record: a whole message, by saying so, or a part, between <private> tags."""
+"""What a writer keeps off the record: messages, by saying so, or a part, between <private> tags."""
 
 import re
 
+# Stands for a message that is off the record. Hub stores none of it, but a "forget that" must know that it was said.
+WITHHELD = "[off the record]"
+
 _TAG = re.compile(r"(?<!`)<private\s*+>|<private\s*+>(?!`)|(</private\s*+>)", re.I)
 _CUE = re.compile(
-    r"remember|memor|record|between|save|store|keep|note|log|forget|write|not for|[记記存]|私下|[没沒][说說]"
+    r"remember|memor|record|between|confidence|save|store|ke[ep][pt]|note|log|forget|writ|not for|retain|archive|hold on"
+    r"|my profile|stays|[记記存忘留]|私下|[没沒][说說听聽]"
 )
 
 
@@ -23,8 +27,30 @@ def without_private_spans(text: str) -> str:
 
 def off_the_record(text: str) -> bool:
     """Whether a message asks, in its writer's own words, not to be remembered."""
+    if text.startswith(WITHHELD):
+        return True
     if not _CUE.search(text.lower()):
         return False
     from memtether.privacy.confidence import asks_for_confidence  # its patterns are slow to compile
 
     return asks_for_confidence(text)
+
+
+def under_request(text: str, request: str | None, turn: str) -> tuple[str, str | None]:
+    """A message, marked if an earlier one put it off the record, and the request that stands after it.
+
+    A request is "next", "all", or the turn that used up a "next", so that it is marked again if it is resent.
+    """
+    if not text or not (request or off_the_record(text)):
+        return text, request
+    from memtether.privacy.confidence import ends_confidence, reach_of_request
+    from memtether.privacy.forget_requests import read_request
+
+    if request == "all" and ends_confidence(text):
+        return text, None
+    if read_request(text):
+        return text, request
+    is_covered = request in ("next", "all") or (bool(request) and request == turn)
+    said = text.removeprefix(WITHHELD).lstrip()
+    after = request if request == "all" else reach_of_request(said) or (turn if is_covered and turn else None)
+    return f"{WITHHELD} {said}".rstrip() if is_covered else text, after

@@ -17,7 +17,7 @@ from memtether.text import STOP_WORDS
 
 _CODE_LABEL = (
     r"(?<![a-z])(?:pin(?: code| number|码)?|cv[vc]|otp"
-    r"|(?:door|gate|alarm|safe|lock|access|security|backup|recovery|verification|2fa) code"
+    r"|(?:door|gate|alarm|safe|lock|access|security|backup|recovery|verification|2fa|one-time) code"
     r"|code(?= (?:for|to) (?:the|my|our) (?:door|gate|alarm|safe|lock)))|验证码|安全码|门禁码|提取码"
 )
 _CODE_SHAPES = {"cvv": r"\d{3,4}", "cvc": r"\d{3,4}", "提取码": r"\w{4}"}

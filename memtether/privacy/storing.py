@@ -1,10 +1,7 @@
 """What of a typed message may be written down. The prompt hook imports this, so it stays light."""
 
 from memtether.privacy.credentials import redact
-from memtether.privacy.discretion import off_the_record, without_private_spans
-
-# Stands for a message that is off the record. Hub stores none of it, but a "forget that" must know that it was said.
-WITHHELD = "[off the record]"
+from memtether.privacy.discretion import WITHHELD, off_the_record, without_private_spans
 
 
 def storable(text: str) -> str:

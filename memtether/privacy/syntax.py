@@ -24,7 +24,7 @@ def _flag(commands: str, flag: str) -> tuple[tuple[str, ...], str]:
 _RULES: list[tuple[tuple[str, ...], str]] = [
     # Connection strings. People paste passwords unescaped, so one runs to the last @ before the host.
     (("://",), rf"://[^\s:/@\0]{{0,100}}+(?:@[\w.-]{{1,60}}+)?:(?!\d{{1,5}}(?:[/?,][^@\s]*+)?(?:\s|$)|\d{{2,5}}/)"
-               rf"((?:(?!://){_ANY}){{1,200}}){_HOST}"),
+               rf"((?:(?!://)(?:{_ANY}|[\u4e00-\u9fff])){{1,200}}){_HOST}"),
     (("://",), r"://([A-Za-z\d_-]{20,200}+)(?::x-oauth-basic)?@"),
     (("@",), rf"(?<![\w./:@%+-])(?!(?i:jdbc|mailto|sips?|xmpp|acct|e?mail|from|to|cc|npm|git|ssh|user|login):)"
              rf"[\w.-]{{1,60}}+:(?!//)"

@@ -237,6 +237,7 @@ class LastMessageRecord(NamedTuple):
     episode: int | None = None
     keeps_reply: bool = False
     reply: int | None = None
+    confidence: str | None = None
 
 
 class CaptureRecord(NamedTuple):

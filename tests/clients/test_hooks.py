@@ -264,6 +264,14 @@ def test_a_password_that_was_asked_for_is_not_spooled(hub, home, fire, fire_and_
     assert spooled(home) == "release77"
 
 
+def test_a_message_that_was_put_off_the_record_beforehand_is_not_spooled(hub, home, fire, fire_and_fail):
+    fire_and_fail("My next message is off the record")
+    fire_and_fail("I have gout")
+    assert "gout" not in str(spooled(home))
+    fire("prompt", prompt="I keep bees")
+    assert said(hub) == ["I keep bees"]
+
+
 def test_what_was_said_before_a_pause_is_kept(hub, fire_and_fail):
     fire_and_fail(VEGAN)
     hub.pause()

@@ -39,6 +39,15 @@ UNSAID = [
         "我的病史不要记",
         "不要记录，老板要走了",
         "我怀孕了，不要保存",
+        "听听就好别记下来，我考研考了三次都没上。",
+        "悄悄告诉你，我下个月要跳槽，别存档",
+        "不要记住我说的这些，我和老婆在冷战",
+        "看完就忘了吧，我昨晚喝多了",
+        "just venting, don't keep a record of this: my manager is useless",
+        "I don't want this remembered. I'm in debt.",
+        "This shouldn't be stored: my brother is in prison",
+        "forget this after you answer: I have shingles",
+        "I'm telling you this in confidence, I relapsed",
         "<PRIVATE>never closed, so all of it",
     ],
 )
@@ -71,6 +80,12 @@ def test_a_request_withholds_the_message(text):
         "日志里的身份证号不要保存",
         "验证码是一次性的，不要保存。",
         "don't remember that",
+        "缓存里不要存这个",
+        "调试日志不用记",
+        "看完就忘了，这文档写得太差",
+        "I don't want this saved in localStorage",
+        "the raw payload shouldn't be stored",
+        "I can say that with confidence",
     ],
 )
 def test_a_rule_or_a_remark_is_kept_whole(text):
@@ -101,6 +116,34 @@ def test_it_is_never_written_through_any_door(keyword_hub, home, holders, text):
     keyword_hub.backup()
     assert holders("Xochimilco") == []
     assert len(keyword_hub.memories()) == ("oboe" in text)
+
+
+SECRET, OPEN = "I am moving to Xochimilco.", "I play the oboe."
+
+
+@pytest.mark.parametrize(
+    "chat",
+    [
+        ["My next message is off the record.", SECRET, OPEN],
+        ["Can I tell you something off the record?", SECRET, OPEN],
+        ["下一条别记", SECRET, OPEN],
+        ["Let's go off the record.", SECRET, "forget that", SECRET, "OK, back on the record.", OPEN],
+        ["接下来我说的都不要记", SECRET, SECRET, "好了，可以记了", OPEN],
+        [f"Off the record: {SECRET}", OPEN],
+        [f"<private>{SECRET}</private>", OPEN],
+    ],
+    ids=range(7),
+)
+def test_a_request_reaches_as_far_as_it_says(keyword_hub, holders, chat):
+    for number, text in enumerate(chat):
+        for _retry in range(2):
+            keyword_hub.turn(text, key=str(number), conversation="live")
+        keyword_hub.observe(text, "observed", conversation="observed")
+        keyword_hub.turn(f"Elsewhere {number}", key=f"other {number}", conversation="other")
+    keyword_hub.import_messages([{"text": text, "session": "old"} for text in chat], "imported")
+    assert holders("Xochimilco") == []
+    assert all(keyword_hub.search_messages("oboe", namespace) for namespace in (None, "observed", "imported"))
+    assert len(keyword_hub.search_messages("Elsewhere")) == len(chat)
 
 
 def test_recall_goes_on_for_a_message_off_the_record(keyword_hub):

@@ -43,6 +43,7 @@ class Values:
             lambda: word() + symbol() + number(),
             lambda: word() + pick("_-.") + number() + pick(["", "", symbol(), self._run(string.ascii_letters, 1, 2)]),
             lambda: word() + symbol() + word() + pick(["", number()]),
+            lambda: word() + symbol() + self._run(string.ascii_lowercase, 1, 3) + self._run(string.digits, 1, 2),
             lambda: word() + number() + word() + pick(["", symbol()]),
             lambda: pick("-_.").join([*(word() for _ in range(pick([2, 2, 3]))), number()]),
             lambda: self._leet(word() + pick(["", "_", "-", symbol()]) + word()) + pick(["", number(), symbol()]),
