@@ -53,6 +53,7 @@ class Memory:
     standing_reason: StandingReason | None = None
     personal: bool = False  # about its owner, and not shown to other people who have its namespace
     author: str | None = None  # whose word it is, unless it is the reader's own
+    concealed: str | None = None  # the content without its secret fields, if it has any
 
 
 @dataclass(frozen=True, slots=True)

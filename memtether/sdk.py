@@ -212,7 +212,8 @@ class MemoryClient:
         mask = Guard(PrivacySettings(mask_contacts=mask_contacts), Path(os.devnull)).masked  # masking needs no key
         memories = (hit.memory for hit in hits if not hit.memory.challenged and hit.memory.status != "suggested")
         return block.render(
-            (block.line(each.type, each.valid_from, mask(each.content)) for each in memories), max_tokens
+            (block.line(each.type, each.valid_from, mask(each.concealed or each.content)) for each in memories),
+            max_tokens,
         )
 
     def memories(

@@ -29,7 +29,7 @@ def welcome() -> None:
 def attention(pending: int, left_out: int) -> None:
     health, expiring = hub().health(), growth.due_within(growth.expiry_calendar(view()), _SOON_DAYS)
     for problem in health.problems:
-        st.error(show.plain(problem), icon=":material/error:")
+        st.error(show.refusal(problem), icon=":material/error:")
     offered = len(hub().suggestions(namespaces()))
     tasks = [
         (pending, "conflicts", "compare_arrows", t("Conflicts for you to decide: {n:,}", n=pending)),
@@ -85,7 +85,7 @@ def summary() -> None:
 importing.last_import()
 if overview.is_empty(view()):
     for problem in hub().health().problems:
-        st.error(show.plain(problem), icon=":material/error:")
+        st.error(show.refusal(problem), icon=":material/error:")
     welcome()
 else:
     summary()

@@ -2,6 +2,7 @@
 
 import ipaddress
 from collections.abc import Callable
+from urllib.parse import urlsplit
 
 import streamlit as st
 from streamlit import config
@@ -13,7 +14,7 @@ from memtether.errors import Unauthorized
 from ui import accounts
 
 # A proxy's connection says nothing about its visitor, and the server takes the client's address from these.
-_RELAYED = ("Forwarded", "X-Forwarded-For", "X-Real-IP")
+_RELAYED = ("Forwarded", "X-Forwarded-For", "X-Real-IP", "X-Forwarded-Host", "X-Forwarded-Proto", "Via")
 
 
 def permit(own: Hub) -> Callable[[], bool]:
@@ -38,11 +39,16 @@ def _is_owner() -> bool:
         return True
     if any(header in st.context.headers for header in _RELAYED):
         return False
+    if not _is_loopback(urlsplit(st.context.headers.get("Origin", "http://localhost")).hostname):
+        return False
     # Streamlit has no public way to a visitor's port. Should this one go, everyone is asked for the token.
     run = get_script_run_ctx()
     client = get_instance().get_client(run.session_id) if run else None
     socket = getattr(client, "_websocket", None)
-    return socket is not None and accounts.is_own(tuple(socket.scope["client"]), tuple(socket.scope["server"]))
+    if socket is None:
+        return False
+    ends = tuple(socket.scope["client"]), tuple(socket.scope["server"])
+    return accounts.is_own(*ends) and not accounts.is_relayed(*ends)
 
 
 def _is_loopback(address: str | None) -> bool:

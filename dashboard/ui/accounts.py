@@ -5,6 +5,7 @@ import ipaddress
 import os
 import struct
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -21,14 +22,26 @@ def is_own(client: Address, server: Address) -> bool:
 
 
 def held_by_own_process(client: Address, server: Address) -> bool:
+    return bool(_sockets_of_holder(client, server))
+
+
+def is_relayed(client: Address, server: Address) -> bool:
+    """Whether the program at the other end takes connections from other machines, as a proxy does and no browser."""
+    listening = (each.laddr[0] for each in _sockets_of_holder(client, server) if each.status == psutil.CONN_LISTEN)
+    return any(not ipaddress.ip_address(host).is_loopback for host in listening)
+
+
+def _sockets_of_holder(client: Address, server: Address) -> list[Any]:
+    """Every socket of the process that opened a connection, if it is this account's."""
     account = psutil.Process().username()
     for process in psutil.process_iter(["username"]):
         if process.info["username"] != account:
             continue
         with contextlib.suppress(psutil.NoSuchProcess, psutil.AccessDenied):  # it has ended, or will not say
-            if any((each.laddr, each.raddr) == (client, server) for each in process.net_connections("tcp")):
-                return True
-    return False
+            sockets = process.net_connections("tcp")
+            if any((each.laddr, each.raddr) == (client, server) for each in sockets):
+                return sockets
+    return []
 
 
 def _in_kernel_table(client: Address, server: Address) -> bool:

@@ -63,7 +63,7 @@ def last_import() -> None:
         elif isinstance(job.error, Ambiguous):
             _choices(job, job.error)
         else:
-            st.error(show.plain(str(job.error)), icon=":material/error:")
+            st.error(show.refusal(job.error), icon=":material/error:")
         st.button(t("Close"), key="close_import", on_click=dismiss, size="small")
 
 

@@ -121,7 +121,7 @@ def _status(waiting: int) -> None:
         undo = _noting(_undo)
         st.button(t("Undo"), "undo", on_click=undo, icon=":material/undo:", disabled=not _undoable(), shortcut="U")
     if refused:
-        st.error(show.plain(refused), icon=":material/error:")
+        st.error(show.refusal(refused), icon=":material/error:")
 
 
 def _card(waiting: list[Memory]) -> None:

@@ -12,6 +12,7 @@ import streamlit as st
 from streamlit.elements.lib.mutable_tab_container import TabContainer
 
 from memtether.analytics.differences import Runs
+from memtether.analytics.labels import translate_error
 from memtether.errors import MemTetherError
 from ui.context import named, t, view
 
@@ -106,13 +107,18 @@ def client_filter(clients: list[str]) -> str:
     return chosen or ""
 
 
+def refusal(error: object) -> str:
+    """An error of the engine's, in the visitor's language."""
+    return plain(translate_error(str(error), st.session_state["lang"]))
+
+
 @contextlib.contextmanager
 def errors() -> Iterator[None]:
     """Show a refusal where it happened. Its message names the cause and the remedy."""
     try:
         yield
     except MemTetherError as error:
-        st.error(plain(str(error)), icon=":material/error:")
+        st.error(refusal(error), icon=":material/error:")
 
 
 @contextlib.contextmanager
@@ -162,5 +168,5 @@ def outcome() -> None:
         st.session_state["_changes"] = st.session_state.get("_changes", 0) + 1
         st.toast(done, icon=":material/check_circle:")
     if refused := st.session_state.pop("_refused", None):
-        st.error(plain(refused), icon=":material/error:")
-        st.toast(plain(refused), icon=":material/error:", duration="long")
+        st.error(refusal(refused), icon=":material/error:")
+        st.toast(refusal(refused), icon=":material/error:", duration="long")

@@ -1,8 +1,10 @@
 """What every table and chart is drawn for: a home, a namespace, a period, a time zone and a language."""
 
+import functools
 import re
+from bisect import bisect_left
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import Self
 from zoneinfo import ZoneInfo
 
@@ -14,7 +16,9 @@ from memtether.analytics.labels import translate
 from memtether.clock import DAY, FOREVER, SECOND, When, system_clock, to_micros
 
 _PARAMETER = re.compile(r"\$([a-z_]+)")
+_UTC_OFFSET = re.compile(r"utc_offset\(([\w.]+)\)")
 _MINUTE = 60 * SECOND
+_YEARS_CHARTED = 15
 
 # SQLite's own answers arrive as text, so a column's name tells its type.
 _TIMES = re.compile(r"at|time|.*_at|(valid|recorded)_(from|to)")
@@ -41,8 +45,8 @@ def holds_words(column: str) -> str:
 
 
 def bucket(column: str) -> str:
-    """DuckDB's SQL for the local hour, day, week or month of a time, going by today's offset from UTC."""
-    return f"date_trunc($grain, make_timestamp({column} + $offset))"
+    """DuckDB's SQL for the local hour, day, week or month of a time."""
+    return f"date_trunc($grain, make_timestamp({column} + utc_offset({column})))"
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +78,7 @@ class View:
 
     def scan(self, query: str, **parameters: object) -> pd.DataFrame:
         """Run a query in DuckDB, which is quick over whole tables but ignores indexes."""
+        query = _UTC_OFFSET.sub(lambda call: _offset_of(call[1], self.timezone, self.now.year), query)
         return self._frame(self.audit.arrow(query, self._parameters(query, parameters)))
 
     def look_up(self, query: str, **parameters: str | int) -> pd.DataFrame:
@@ -95,13 +100,11 @@ class View:
         return "hour" if days < 2 else "day" if days < 60 else "week" if days < 500 else "month"
 
     def _parameters(self, query: str, given: dict[str, object] | dict[str, str | int]) -> dict[str, object]:
-        offset = self.local(self.now).utcoffset()
         known = {
             "namespace": self.namespace or "",
             "since": -FOREVER if self.since is None else to_micros(self.since, ZoneInfo(self.timezone)),
             "until": FOREVER if self.until is None else to_micros(self.until, ZoneInfo(self.timezone)),
             "now": to_micros(self.now) // _MINUTE * _MINUTE,  # so that an answer can be kept for a minute
-            "offset": int(offset.total_seconds()) * SECOND if offset else 0,
             **given,
         }
         return {name: known[name] for name in _PARAMETER.findall(query)}
@@ -112,6 +115,23 @@ class View:
                 local = table[number].cast(pa.int64()).cast(pa.timestamp("us", self.timezone))
                 table = table.set_column(number, name, local)
         return as_frame(table)
+
+
+@functools.lru_cache(maxsize=64)
+def _offset_of(column: str, zone: str, year: int) -> str:
+    """SQL for a zone's offset at a time. DuckDB's own `timezone` takes twenty times as long."""
+
+    def offset(second: int) -> int:
+        return int((datetime.fromtimestamp(second, ZoneInfo(zone)).utcoffset() or timedelta()).total_seconds()) * SECOND
+
+    week, end = 7 * DAY // SECOND, int(datetime(year + 1, 2, 1, tzinfo=UTC).timestamp())
+    starts, cases = range(end, end - _YEARS_CHARTED * 52 * week, -week), []
+    for start in (each for each in starts if offset(each) != offset(each + week)):
+        change = start + bisect_left(
+            range(start, start + week), True, key=lambda at: offset(at) == offset(start + week)
+        )
+        cases.append(f"WHEN {column} >= {change * SECOND} THEN {offset(change)}")
+    return f"CASE {' '.join(cases)} ELSE {offset(starts[-1])} END" if cases else str(offset(end))
 
 
 def _type_of(column: str) -> pa.DataType:

@@ -66,7 +66,7 @@ def _run(event: str, client: str, home: Path) -> None:
         from memtether.clients.safekeeping import note_reply
 
         note_reply(home, call)
-    entry = _spooled(home, call) if event == "prompt" else None
+    entry = _spooled(home, call, str(payload.get("transcript_path") or "")) if event == "prompt" else None
     try:
         output = _output(event, client, payload, _answer(home, call))
         if output or client == "cursor":
@@ -78,14 +78,18 @@ def _run(event: str, client: str, home: Path) -> None:
             entry.close()
 
 
-def _spooled(home: Path, call: "dict[str, Any]") -> "Entry | None":
+def _spooled(home: Path, call: "dict[str, Any]", transcript: str) -> "Entry | None":
     from memtether.clients.safekeeping import keep_safe
+    from memtether.clients.templates import is_template
     from memtether.privacy.abridging import abridged
     from memtether.privacy.authorship import approved_plan, human_text, scheduled_prompt
 
     call["scheduled"] = scheduled_prompt(call["text"])
     call["text"] = abridged(call["text"] if approved_plan(call["text"]) else human_text(call["text"]))
     try:
+        if is_template(call["client"], call["text"], transcript, call["folders"][0]):
+            call["scheduled"] = call["text"]  # like a timer's prompt, it is given memories and leaves none
+            return None
         return keep_safe(home, call)
     except Exception as error:  # noqa: BLE001 (the message may still get through)
         _log_failure(home, f"the message could not be spooled: {type(error).__name__}: {error}")

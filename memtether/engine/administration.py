@@ -15,7 +15,7 @@ from memtether.engine.ledger import Ledger, Writer
 from memtether.engine.problems import Problems
 from memtether.engine.traces import Traces
 from memtether.errors import InvalidInput, NotFound, StorageError
-from memtether.home import KEY_FILE, spool
+from memtether.home import KEY_FILE, spool, write_atomically
 from memtether.home.config import ConfigFile, database_path, describe_settings
 from memtether.models import Health
 from memtether.privacy import Guard
@@ -95,6 +95,7 @@ class Administration:
             raise InvalidInput(f"{target} exists already. Name a new file.")
         self.journal.flush()
         self.database.back_up(target)
+        _copy_key(self.home / KEY_FILE, _key_beside(target))
         with self.problems.reporting("noting the backup"), self.database.write() as db:
             meta.note_backup(db, target)
         return target
@@ -128,4 +129,22 @@ def restore_backup(backup: Path, home: Path) -> Path | None:
             Forgetter(writer, traces, owns_memory=bool, owns_message=lambda row: not living.has(row)).again(living)
         return erased
 
-    return backend.restore_backup(backup, target, settings.storage.busy_timeout_seconds, erase_again)
+    previous = backend.restore_backup(backup, target, settings.storage.busy_timeout_seconds, erase_again)
+    if previous:
+        _copy_key(home / KEY_FILE, _key_beside(previous))
+    _copy_key(_key_beside(backup), home / KEY_FILE)
+    return previous
+
+
+def _key_beside(backup: Path) -> Path:
+    """A file of its own, so that the backup can go where the key must not."""
+    return backup.with_name(f"{backup.name}.key")
+
+
+def _copy_key(source: Path, target: Path) -> None:
+    """There is a key only where secret fields are in use."""
+    try:
+        if source.exists():
+            write_atomically(target, source.read_bytes())
+    except OSError as error:
+        raise StorageError(f"Cannot copy {source} to {target}: {error.strerror}. Secret fields need it.") from error

@@ -243,6 +243,7 @@ class Call:
             attributes = {name: self.shown(value) for name, value in row.attributes.items()}
         except Unavailable as error:
             raise Unavailable(f"{error} If it is lost for good, erase the memory {row.id}.") from error
+        is_revealed = self.caller.admin and SEALED_MARK in row.content
         return Memory(
             id=row.id,
             version=row.version,
@@ -269,6 +270,7 @@ class Call:
             standing=self._standing_reason(row) is not None,
             standing_reason=self._standing_reason(row),
             author=self.author_of(row),
+            concealed=self.masking.guard.concealed(row.content) if is_revealed else None,
         )
 
     def author_of(self, row: MemoryRecord) -> str | None:

@@ -49,6 +49,7 @@ from memtether.store.records import ImportLogRecord, ReplyRecord, Thread
 from memtether.store.sql import new_id
 
 _BATCH = 64
+_UNIQUE_ID_CHARS = 32  # a UUID
 _CONFIDENCE = 0.85  # of a ready-made memory: the user's next word on the matter replaces it unasked
 
 
@@ -171,7 +172,7 @@ class Importer:
             for value in (record.ref, record.conversation, record.speaker)
         )
         said_at, now = call.micros(record.time), self.ledger.now()
-        which = ref or (text, _as_written(record.time))
+        which = self._which(run, record, text) if ref else (text, _as_written(record.time))
         return Incoming(
             call.masking.stored(text),
             project or namespace,
@@ -184,6 +185,15 @@ class Importer:
             import_id=run.entry.id,
             at_work=bool(record.folder),
         )
+
+    def _which(self, run: _Run, record: ImportedMessage, text: str) -> object:
+        """What a message with an id is known by. Short ids start again in each file, so its words count too."""
+        ref, entry = record.ref or "", run.entry
+        if len(ref) >= _UNIQUE_ID_CHARS:
+            return ref
+        by_id_alone = self.digests.of("import", entry.namespace, run.call.caller.name, record.conversation, ref)
+        with self.database.read() as db:  # which is how the first release knew it
+            return ref if registry.was_imported_from(db, by_id_alone, entry.label) else (ref, text)
 
     def _reply(self, run: _Run, record: ImportedReply) -> _Reply:
         """A reply goes where what it answers went, and is kept only if all of that was."""

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from memtether.privacy import SEALED_MARK, Guard
+from memtether.privacy.credentials import REDACTION_VERSION
 from memtether.settings import PrivacySettings
 from memtether.store import Database, upkeep
 from memtether.store.sql import as_json
@@ -25,9 +26,9 @@ class Masking:
 
     @property
     def version(self) -> str:
-        """Changes with the settings that stored text depends on."""
+        """Changes with the settings and the detection that stored text depends on."""
         privacy = self.guard.settings
-        return as_json([privacy.mask_contacts, sorted(privacy.secret_field_keys)])
+        return as_json([privacy.mask_contacts, sorted(privacy.secret_field_keys), REDACTION_VERSION])
 
     def follow(self, privacy: PrivacySettings) -> None:
         if privacy != self.guard.settings:

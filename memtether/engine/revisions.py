@@ -27,7 +27,7 @@ def unbury(call: Call, writer: Writer, tombstones: list[str]) -> None:
 def new_wording(call: Call, writer: Writer, digests: Digests, row: MemoryRecord, content: str) -> str:
     """A memory's new content in its stored form, in which the values of its secret attributes stay sealed."""
     admitted = call.masking.stored(on_record(call, content))
-    stored = call.masking.guard.seal(admitted, row.attributes)[0]
+    stored = call.masking.guard.protect(admitted, row.attributes)[0]
     unbury(call, writer, digests.tombstones(row.namespace, stored))
     return stored
 

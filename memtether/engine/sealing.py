@@ -1,4 +1,4 @@
-"""Sealing and indexing stored text again, once more of it has become secret."""
+"""Redacting, sealing and indexing stored text again, once more of it has become secret."""
 
 from collections.abc import Mapping
 
@@ -28,9 +28,9 @@ def reseal_all(writer: Writer, masking: Masking) -> bool:
 
 def reseal_memory(writer: Writer, guard: Guard, row: MemoryRecord) -> bool:
     """Seal a memory's secrets in its attributes, its every wording and its messages. True if any was still plain."""
-    changed = writer.rewrite(row.id, lambda content: guard.seal(content, row.attributes)[0])
+    changed = writer.rewrite(row.id, lambda content: guard.protect(content, row.attributes)[0])
     if row.attributes:
-        sealed = guard.seal("", row.attributes)[1]
+        sealed = guard.protect("", row.attributes)[1]
         if sealed != row.attributes:
             writer.change(row.id, None, attributes=sealed)
             changed = True
@@ -43,7 +43,7 @@ def reseal_memory(writer: Writer, guard: Guard, row: MemoryRecord) -> bool:
 
 
 def _reseal_message(writer: Writer, guard: Guard, message: MessageRecord, attributes: Mapping[str, str]) -> None:
-    stored = guard.seal(message.text, attributes)[0]
+    stored = guard.protect(message.text, attributes)[0]
     messages.reword(writer.db, message.id, stored, writer.index_text(stored))
     if stored != message.text:  # a reply may repeat the secret without its label
         replies.delete(writer.db, [row.id for row in replies.following(writer.db, [message.id])])

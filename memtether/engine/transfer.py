@@ -110,7 +110,8 @@ class Transfer:
         for namespace in namespaces:
             with self.database.read() as db:
                 found = memories.listed(db, call.scope(namespace), _BELIEVED, None)
-            yield from map(call.memory, reversed(found))
+            for row in reversed(found):  # these files are for reading and passing on
+                yield call.memory(row._replace(content=call.masking.guard.concealed(row.content), attributes={}))
 
     def _load_dump(self, export: Export, namespace: str | None, on_progress: Progress | None) -> ImportSummary:
         (file,) = export.files

@@ -4,19 +4,23 @@ No cut may part a secret from what marks it as one: its tag, its label or its co
 """
 
 import re
+from itertools import islice
 
 from memtether import limits
-from memtether.privacy.discretion import without_private_spans
+from memtether.privacy.discretion import off_the_record, without_private_spans
 
 _HEAD_CHARS, _TAIL_CHARS = 20_000, 4_000
 _FENCE = "```"
 _LAST_WORD = re.compile(r"(?<![!-~])[!-~]{1,2000}+\Z")
 _PROSE = re.compile(r"\w \w+ \w|[\u4e00-\u9fff]{3}")
 _TABLE_ROW = re.compile(r"[|\t]|[,;][!-~]")
+_ADDRESSED = re.compile(r"^(?=[^\n]{1,600}+$)[^\n]*?(?:remember|record|memory|don.?t s|[记記])[^\n]*+", re.I | re.M)
+_REMEMBER = re.compile(r"(?:(?:also|and|please),? )?remember(?::| that\b)|(?:另外，?|[请請])?[记記]住", re.I)
+_MOST_LINES_READ, _MOST_REQUESTS = 500, 20
 
 
 def abridged(text: str) -> str:
-    """A text of ordinary length as it is, and a longer one without its middle."""
+    """A text of ordinary length as it is, and a longer one without what was pasted in its middle."""
     if len(text) <= limits.LIVE_MESSAGE_CHARS:
         return text
     text = without_private_spans(text)
@@ -27,7 +31,18 @@ def abridged(text: str) -> str:
     before_tail = text.rstrip().removesuffix(tail)
     closing = _FENCE if head.count(_FENCE) % 2 else ""
     opening = _FENCE if before_tail.count(_FENCE) % 2 else ""
-    return "\n".join([head, closing, "[…]", opening, tail]).strip()
+    asked = _requests(before_tail, len(head))
+    return "\n".join([head, closing, "[…]", *(f"\n{each}\n\n[…]" for each in asked), opening, tail]).strip()
+
+
+def _requests(text: str, start: int) -> list[str]:
+    """The lines between two pastes that ask for something to be remembered, or for none of it to be."""
+    asked, fences, position = [], 0, 0
+    for line in islice(_ADDRESSED.finditer(text, start), _MOST_LINES_READ):
+        fences, position = fences + text.count(_FENCE, position, line.start()), line.start()
+        if not fences % 2 and (_REMEMBER.match(line[0]) or off_the_record(line[0])):
+            asked.append(line[0].strip())
+    return asked[:_MOST_REQUESTS]
 
 
 def _ending(window: str) -> str:

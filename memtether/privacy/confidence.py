@@ -11,23 +11,34 @@ _NOT_SAID = re.compile(
 )
 
 # A request is a refusal, a verb of keeping, and words that point at the message.
-_MEMORY = r"(?:(?:your |the |my )?(?:long[ -]term )?memor(?:y|ies)|your (?:notes|records)|my (?:profile|record)|memtether)"
+_MEMORY = (
+    r"(?:(?:your |the |my )?(?:long[ -]term )?memor(?:y|ies)|your (?:notes|records)|my (?:profile|record)|memtether)"
+)
 _DO_NOT = (
     r"(?:do not|don'?t|never|no need to|needn't|(?:don'?t|do not|not) (?:need|have|want) (?:you )?to"
     r"|(?:rather|prefer)(?: if| that)? you (?:didn'?t|not|don'?t))(?: ever| please)?"
 )
-_STORE = r"(?:save|store|record|keep|note|write|log|retain|archive|hold on ?to|(?:keep|make|take) (?:a |any )?(?:record|note)s? of)"
+_STORE = (
+    r"(?:save|store|record|keep|note|write|log|retain|archive|hold on ?to"
+    r"|(?:keep|make|take) (?:a |any )?(?:record|note)s? of)"
+)
 _STORED = r"(?:saved|stored|recorded|kept|noted|written down|logged|retained)"
 _AHEAD = (
     r"(?:what follows|the following|(?:the|this|my) next (?:bit|part|thing|one|message|prompt|question)"
-    r"|(?:what|anything|everything) i(?:'m| am)?(?: about to| going to| gonna| just)? (?:say|said|tell(?:ing)? you|type|share)(?: next)?)"
+    r"|(?:what|anything|everything) i(?:'m| am)?(?: about to| going to| gonna| just)?"
+    r" (?:say|said|tell(?:ing)? you|type|share)(?: next)?)"
 )
-_CHAT = r"(?:(?:the rest of |anything (?:in|from) )?(?:this|our) (?:whole |entire )?(?:conversation|chat|convo|session))"
+_CHAT = (
+    r"(?:(?:the rest of |anything (?:in|from) )?(?:this|our) (?:whole |entire )?(?:conversation|chat|convo|session))"
+)
 _THIS = (
-    rf"(?:(?:any of )?(?:{_AHEAD}|{_CHAT}|(?:this|that|it)(?: (?:one|part|bit|message|info|information|detail|stuff))?))"
+    rf"(?:(?:any of )?(?:{_AHEAD}|{_CHAT}"
+    r"|(?:this|that|it)(?: (?:one|part|bit|message|info|information|detail|stuff))?))"
     r"(?: about me)?"
 )
-_THEN = r"(?= ?(?:[,.:;!)—–-]|(?:but|please|pls|plz|though|tho|ok|okay|lol|haha|btw|i|my|from now on|for later|until)\b|$))"
+_THEN = (
+    r"(?= ?(?:[,.:;!)—–-]|(?:but|please|pls|plz|though|tho|ok|okay|lol|haha|btw|i|my|from now on|for later|until)\b|$))"
+)
 _OPENS_A_CLAUSE = (
     r"(?:^|(?<=[,.:;!?(\[*—–，。-]))[ ]?(?:(?:and|but|so|ok|okay|btw|also|well|now|just|strictly|totally|"
     r"completely|speaking|please|pls) ){0,4}"
@@ -52,15 +63,19 @@ _PLAIN_REQUEST = re.compile(
             rf"\b(?:not for|(?:keep|leave) {_THIS} out of) {_MEMORY}\b",
             rf"\b(?:skip|no|without|turn off|pause) (?:the )?memory for {_THIS}{_THEN}",
             rf"\b{_THIS} stays (?:in|within) {_CHAT}{_THEN}",
-            rf"{_OPENS_A_CLAUSE}not (?:something |one )?to (?:remember|be remembered|be {_STORED}(?=:)){_THEN}",
+            rf"{_OPENS_A_CLAUSE}not (?:something |one )?to (?:remember|be remembered|be {_STORED}(?=:))"
+            rf"{_THEN}",
             rf"\bforget (?:that )?i (?:said|mentioned|told you) {_THIS}\b",
-            rf"{_OPENS_A_CLAUSE}(?:then )?forget {_THIS} (?:afterwards?|(?:right )?(?:after|once|when) (?:you|answering))",
+            rf"{_OPENS_A_CLAUSE}(?:then )?forget {_THIS}"
+            r" (?:afterwards?|(?:right )?(?:after|once|when) (?:you|answering))",
             # As an aside, or said of the message. Elsewhere the words are a topic.
             rf"{_OPENS_A_CLAUSE}{_IN_CONFIDENCE}(?= ?(?:\W\W|[^\w -]|$)|"
             r" (?:i|my|we|our|the|he|she|they|it|this|here|but|please|though|tho|ok|for|from|now)\b| [^\0-\x7f])",
             r"\A\W*off the record ",
-            rf"\b(?:(?:keep|say|saying|telling you|tell you|ask you|ask)(?: {_THIS}| something)?|{_THIS}(?:'s| is| stays?| was| will be)"
-            r"|(?:let's|we're|can we|i'm) (?:go|going|talk|speak|speaking)|(?:from now on|everything)(?: we're| it's| is))"
+            rf"\b(?:(?:keep|say|saying|telling you|tell you|ask you|ask)(?: {_THIS}| something)?"
+            rf"|{_THIS}(?:'s| is| stays?| was| will be)"
+            r"|(?:let's|we're|can we|i'm) (?:go|going|talk|speak|speaking)"
+            r"|(?:from now on|everything)(?: we're| it's| is))"
             rf" (?:all |just |strictly |totally |completely )?{_IN_CONFIDENCE}",
             rf"\b{_IN_CONFIDENCE}(?: please| pls| btw| though)?[.!) ]*\Z(?<!us)(?<!us.)(?<!confidence)(?<!confidence.)",
             rf"{_DO_NOT_ZH}(?:把{_THIS_ZH})?(?:往|[写放存记記加][进入到進在])你?的?{_MEMORY_ZH}",
@@ -76,7 +91,8 @@ _STORAGE_REQUEST = re.compile(
 )
 _PASSIVE_REQUEST = re.compile(
     rf"(?P<no>\bi (?:do not|don'?t) want |{_OPENS_A_CLAUSE}(?=[\w ']{{2,40}}(?:n't|not)\b))(?P<what>{_THIS})"
-    rf"(?: (?:should|must|need|is|does)(?:n't| not)(?: need)?)?(?: to)?(?: be)? (?:remembered|{_STORED})(?: anywhere)?{_THEN}",
+    rf"(?: (?:should|must|need|is|does)(?:n't| not)(?: need)?)?(?: to)?(?: be)?"
+    rf" (?:remembered|{_STORED})(?: anywhere)?{_THEN}",
     re.I | re.M,
 )
 _REQUEST_ZH = re.compile(
@@ -90,7 +106,8 @@ _FOR_THE_NEXT = re.compile(
     r"\b(?:next|following) (?:message|prompt|question)|\bi (?:say|type|tell you) next|下一?[条句條]|下[个個]问题", re.I
 )
 _FROM_NOW_ON = re.compile(
-    rf"\b(?:{_CHAT}|from (?:now|here) on|until i say|(?:go|going) off[ -]the)|(?:[这這][段次个個]|本次)(?:[对對][话話]|聊天)"
+    rf"\b(?:{_CHAT}|from (?:now|here) on|until i say|(?:go|going) off[ -]the)"
+    r"|(?:[这這][段次个個]|本次)(?:[对對][话話]|聊天)"
     r"|(?:[从從][现現]在|接下[来來])[^，。,]{0,12}都|[从從][现現]在(?:起|[开開]始)",
     re.I,
 )
@@ -101,12 +118,15 @@ _SMALL_WORDS = re.compile(
     re.I,
 )
 _BACK_ON = re.compile(
-    r"\bback on(?: the)? record\b|\bon the record again\b|\byou can (?:start )?remember(?:ing)?(?: things)? (?:again|now)"
+    r"\bback on(?: the)? record\b|\bon the record again\b"
+    r"|\byou can (?:start )?remember(?:ing)?(?: things)? (?:again|now)"
     r"|(?:可以|恢[复復]|[继繼][续續])(?:[继繼][续續]|正常|[开開]始)?[记記][录錄忆憶]?了?吧?(?:\W|$)",
     re.I,
 )
 _FILLER_ZH = re.compile(r"[你您请請就也都可先但是呢啊的]|千万|麻烦|不过|所以|最好|希望")
-_THE_MESSAGE_ZH = re.compile(rf"{_THIS_ZH}|.*(?:以[下上]|[下上]面|接下来|[刚剛][才刚剛]|我[说說]|[从從][现現]在|[这這][句段]).*")
+_THE_MESSAGE_ZH = re.compile(
+    rf"{_THIS_ZH}|.*(?:以[下上]|[下上]面|接下来|[刚剛][才刚剛]|我[说說]|[从從][现現]在|[这這][句段]).*"
+)
 _REFUSAL = re.compile(f"{_DO_NOT}|{_DO_NOT_ZH}|forget", re.I)
 _OWN_LAPSE = re.compile(r"(?:\b(?:i|we|they|people)(?: \w+ly| just| still| can| even)? |我们?)$", re.I)
 _ABOUT_THE_WRITER = re.compile(r"\b(?:i|my|me)\b|我(?![们們])", re.I)

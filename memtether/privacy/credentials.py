@@ -8,6 +8,7 @@ from memtether.privacy.syntax import placed_credentials
 from memtether.privacy.values import looks_random, looks_strong
 
 REDACTED = "[redacted]"
+REDACTION_VERSION = 2  # raise it in a release that finds more, and what is stored is redacted again
 
 # Each rule is tried only on a text that holds one of its cues, in lower case.
 _RULES = [

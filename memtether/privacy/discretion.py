@@ -7,8 +7,8 @@ WITHHELD = "[off the record]"
 
 _TAG = re.compile(r"(?<!`)<private\s*+>|<private\s*+>(?!`)|(</private\s*+>)", re.I)
 _CUE = re.compile(
-    r"remember|memor|record|between|confidence|save|store|ke[ep][pt]|note|log|forget|writ|not for|retain|archive|hold on"
-    r"|my profile|stays|[记記存忘留]|私下|[没沒][说說听聽]"
+    r"remember|memor|record|between|confidence|save|store|ke[ep][pt]|note|log|forget|writ|not for|retain|archive"
+    r"|hold on|my profile|stays|[记記存忘留]|私下|[没沒][说說听聽]"
 )
 
 

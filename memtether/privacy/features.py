@@ -10,12 +10,14 @@ from memtether.privacy.values import ORDINARY, is_placeholder, looks_made_up, lo
 
 # The kinds of word that say what a value is. A name such as `db_password` or `secretName` goes by its last word.
 _KINDS = {
-    "password": r"pas+w?[or]{0,2}ds?|pass(?:phrase|code|wort)?|\w+pass(?:word|wd)?|pwd?|psk|mima|密[码碼]|口令|暗号|[账帐]密",
+    "password": r"pas+w?[or]{0,2}ds?|pass(?:phrase|code|wort)?|\w+pass(?:word|wd)?|pwd?|psk|mima"
+    r"|密[码碼]|口令|暗号|[账帐]密",
     "key": r"\w*(?:token|secret)s?|(?:api|app|access|secret|private|licen[cs]e)key|[as]k|pat|salt|pepper|bearer"
     r"|[密秘私][钥鑰]|令牌|金鑰|[授鉴]权码|激活码|注册码|盐值?|加签",
     "any key": r"keys?",
     "credential": r"cred(?:ential)?s?|auth|authorization|cookie|session(?:id)?|凭[证据]|憑證",
-    "code": r"pin|otp|totp|2fa|mfa|cv[vc]|combination|combo|(?:验证|驗證|安全|提取|解压|解锁|访问|取件|恢复|备用|动态)[码碼]",
+    "code": r"pin|otp|totp|2fa|mfa|cv[vc]|combination|combo"
+    r"|(?:验证|驗證|安全|提取|解压|解锁|访问|取件|恢复|备用|动态)[码碼]",
     "any code": r"codes?|[码碼]",
     "lock": r"door|gate|alarm|safe|lock(?:box|er)?|garage|keypad|card|backup|recovery|门[锁禁]|保险[柜箱]|银行卡|锁屏",
     "sign in": r"log(?:ins?|on|ged|ging)|signin|sign|ssh|sftp|ftp|rdp|vnc|vpn|sudo|wi-?fi|unlocks?|unzip|decrypts?"
@@ -39,7 +41,7 @@ _PIECE = re.compile(
 )
 _UNUSUAL = re.compile(r"\d|[A-Za-z][!#$%&*+@^~]+[A-Za-z]|(?:[A-Z]++[a-z]{1,2}+){4}|^[a-z]*?[b-df-hj-np-tv-xz]{6}")
 _PLAINLY_NOT = re.compile(
-    r"""- | \#[a-z\d-]+$ | .*: | v?[\d.]*\.\d+$ | \d{4}-\d\d-\d\d  # a flag, a selector, a cache's key, a version, a date
+    r"""- | \#[a-z\d-]+$ | .*: | v?[\d.]*\.\d+$ | \d{4}-\d\d-\d\d  # a flag, selector, cache key, version or date
     | (?:[A-Za-z][A-Za-z\d]{0,19}+\.){2,}+[A-Za-z]{2,30}+$  # a qualified name
     | .{0,5}$(?<!\d{4}) | [^/]*/[^/]*/.*\.\w{1,5}$ | .*sha\d+$  # too short, a path, the name of a digest""",
     re.X,

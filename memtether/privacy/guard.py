@@ -43,19 +43,25 @@ class Guard:
 
         Admitting the result again changes nothing.
         """
+
+        def public(raw: str) -> str:
+            return SEALED.sub(self._keep_if_ours, without_private_spans(raw))
+
+        return self.protect(public(text), {name: public(value) for name, value in attributes.items()})
+
+    def protect(self, text: str, attributes: Mapping[str, str] = {}) -> tuple[str, dict[str, str]]:
+        """A stored text and its attributes, redacted and sealed. What was sealed before is left as it is."""
         secret = {name for name in attributes if _normal_key(name) in self._secret_keys}
         credentials = occurrences(
             value for name, value in attributes.items() if name not in secret and _is_credential(name, value)
         )
 
         def redacted(raw: str) -> str:
-            raw = SEALED.sub(self._keep_if_ours, without_private_spans(raw))
             return replace(raw, lambda seen: [*find_credentials(seen), *credentials(seen)], lambda _: REDACTED)
 
-        return self.seal(redacted(text), {redact(name): redacted(value) for name, value in attributes.items()})
+        return self._seal(redacted(text), {redact(name): redacted(value) for name, value in attributes.items()})
 
-    def seal(self, text: str, attributes: Mapping[str, str] = {}) -> tuple[str, dict[str, str]]:
-        """A stored text and its attributes with what is secret sealed. What was sealed before is left as it is."""
+    def _seal(self, text: str, attributes: Mapping[str, str]) -> tuple[str, dict[str, str]]:
         secret = {name for name in attributes if _normal_key(name) in self._secret_keys}
         finders = [occurrences(self.reveal(attributes[name]) for name in secret), *self._secret_finders]
         return self._sealed(text, finders), {
@@ -72,6 +78,11 @@ class Guard:
             for kind, find in CONTACTS.items():
                 text = _mask(text, find, kind)
         return text
+
+    @staticmethod
+    def concealed(stored: str) -> str:
+        """A stored text with a mark for each sealed value."""
+        return SEALED.sub(SECRET, stored)
 
     def reveal(self, stored: str) -> str:
         """A stored text with its sealed values decrypted, for its owner."""

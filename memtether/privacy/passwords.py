@@ -52,7 +52,9 @@ _CLAUSE_END = re.compile(rf"[ \t]*+(?:$|[^\w \t]|{_CONJUNCTION})", re.ASCII)
 _PHRASE = re.compile(rf"(?: (?!{_CONJUNCTION})[\w!@#$%&*'-]{{1,24}}+){{1,23}}+(?={_CLAUSE_END.pattern})", re.ASCII)
 _REST_OF_LINE = re.compile(r"(?: [A-Za-z\d]{1,24}+){1,7}+(?=[\r\n]|$)")
 _CODE = re.compile(r"[A-Za-z_]+(?:\.\w+)+|pass(?:word)?|await|(?:Get|Read|ConvertTo)-\w+")
-_DOTTED_NAME = re.compile(r"[A-Za-z_]{1,24}+(?:\??\.(?:[A-Za-z_]{1,24}+|\d{1,3}+)){2,}+|[a-z]++\.[a-z]++(?:[A-Z_][a-z]++)++")
+_DOTTED_NAME = re.compile(
+    r"[A-Za-z_]{1,24}+(?:\??\.(?:[A-Za-z_]{1,24}+|\d{1,3}+)){2,}+|[a-z]++\.[a-z]++(?:[A-Z_][a-z]++)++"
+)
 _APP_PASSWORD = re.compile(r"[a-z]{4}(?: [a-z]{4}){3}\b")  # as Google shows one
 _VALUE_FOLLOWS = re.compile(r"[ ：:]{0,3}+(?=[!-~]*\d)([!-~]{6,40}+)")
 _AFTER_A_WORD = re.compile(r" (?:on|now|in|at|as|with|here|there|i|it|too|though|again|lol|thanks?)\b", re.I)

@@ -5,7 +5,8 @@ import re
 from memtether.text import STOP_WORDS
 
 PASSWORD_LABEL = (
-    r"pass[ ]?(?:word|wd|phrase|code)|pas+w[or]{1,2}d|(?<![a-z])p/?wd?|(?<=[_.-])pass|(?<![a-z])(?<!--- )pass(?=[\"']?[ ]?[:=])"
+    r"pass[ ]?(?:word|wd|phrase|code)|pas+w[or]{1,2}d|(?<![a-z])p/?wd?|(?<=[_.-])pass"
+    r"|(?<![a-z])(?<!--- )pass(?=[\"']?[ ]?[:=])"
     r"|(?:(?<=the )|(?<=my ))pass(?= (?:for|is) )|(?<![a-z])(?:psk|passwort|mima)|密[码碼]|口令|授权码"
 )
 KEY_LABEL = (

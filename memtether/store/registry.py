@@ -39,6 +39,12 @@ def unfinished_import(db: Connection, label: str, namespace: str, source: str) -
     return record(db, ImportLogRecord, statement, label, namespace, source)
 
 
+def was_imported_from(db: Connection, digest: str, label: str) -> bool:
+    return exists(
+        db, "SELECT 1 FROM seen JOIN imports i ON i.id = import_id WHERE digest = ? AND label = ?", digest, label
+    )
+
+
 def ready_made_by(db: Connection, import_id: str) -> list[str]:
     """An import's memories that came from no message."""
     statement = "SELECT id FROM memories WHERE import_id = ? AND id NOT IN (SELECT memory FROM memory_sources)"

@@ -11,6 +11,7 @@ from memtether import reasons
 from memtether.analytics import growth, history, latency, memories, overview, recalls, topics, usefulness
 from memtether.analytics.differences import mark_differences
 from memtether.analytics.memories import Wanted
+from memtether.analytics.view import bucket
 
 
 def september(day):
@@ -179,3 +180,12 @@ def test_every_reason_that_the_engine_stored_has_chinese(demo_view, table):
     stored = demo_view.audit.sql(f"SELECT DISTINCT reason FROM {table}")["reason"].tolist()
     assert stored
     assert [reason for reason in stored if not reasons.parse(reason)] == []
+
+
+def test_a_chart_follows_summer_time(hub, view, clock):
+    for month in (1, 7):  # 04:30 UTC is the evening before in New York, but only in winter
+        clock.now = datetime(2027, month, 15, 4, 30, tzinfo=UTC)
+        hub.remember("The kettle is copper", namespace=f"month-{month}")
+    view = replace(view, timezone="America/New_York", now=clock.now)
+    found = view.scan(f"SELECT {bucket('created_at')} AS period FROM memories ORDER BY 1", grain="day")
+    assert [each.day for each in found["period"]] == [14, 15]

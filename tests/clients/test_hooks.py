@@ -347,3 +347,17 @@ def test_a_loop_and_the_prompts_that_it_sends_are_not_the_persons_words(hub, fir
     for number, prompt in enumerate([command.format(rule), rule, rule, QUESTION]):
         fire("prompt", prompt=prompt, prompt_id=str(number + 1))
     assert said(hub) == [QUESTION]
+
+
+def test_a_saved_command_or_a_piped_file_is_not_the_persons_words(hub, fire, tmp_path, monkeypatch):
+    (commands := tmp_path / ".gemini" / "commands" / "git").mkdir(parents=True)
+    (commands / "commit.toml").write_text('prompt = """\nI always want terse commit messages for {{args}}"""')
+    fire("prompt", "gemini-cli", prompt="I always want terse commit messages for the parser")
+    piped = "Summarise this. " + "I live in Lisbon. " * 40
+    (rollout := tmp_path / "rollout.jsonl").write_text('{"type": "session_meta", "payload": {"source": "exec"}}\n')
+    fire("prompt", "codex", prompt=piped, transcript_path=str(rollout))
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")
+    fire("prompt", prompt=piped)
+    fire("prompt", prompt="I keep bees")
+    fire("prompt", "gemini-cli", prompt="I keep hens")
+    assert said(hub) == ["I keep bees", "I keep hens"]

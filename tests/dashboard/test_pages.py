@@ -9,6 +9,7 @@ import streamlit as st
 
 from memtether.analytics import Audit, labels, style
 from memtether.demo import demo_home
+from memtether.errors import MemTetherError
 from memtether.home import bundled
 from memtether.home.config import describe_settings
 from memtether.settings import Settings
@@ -151,3 +152,12 @@ def test_every_setting_with_a_slider_is_explained_in_chinese():
     meanings = {meaning for key, (_, meaning) in described.items() if key.startswith(sections) or f'"{key}"' in source}
     assert sections
     assert meanings - labels.catalogue("zh").keys() == set()
+
+
+def test_errors_are_put_in_chinese_and_each_translation_is_of_a_real_one(keyword_hub):
+    with pytest.raises(MemTetherError) as refused:
+        keyword_hub.remember("a" * 10_001)
+    assert labels.translate_error(str(refused.value), "zh") == "内容有 10,001 个字符，上限是 10,000。请缩短或拆分。"
+    trees = (ast.parse(path.read_text(encoding="utf-8")) for path in bundled("memtether").rglob("*.py"))
+    written = " ".join(str(node.value) for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant))
+    assert [each for each in labels.error_catalogue("zh") if not all(map(written.__contains__, each.split("{}")))] == []

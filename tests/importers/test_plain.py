@@ -76,3 +76,9 @@ def test_a_message_keeps_the_folder_that_it_was_typed_in():
 def test_other_lines_prove_the_order_of_a_date(save, kept):
     lines = [{"text": "Hello", "time": time} for time in ("04/03/2026", "25/03/2026")]
     assert [message.time.day for message in kept(save("m.jsonl", lines))] == [4, 25]
+
+
+def test_files_that_reuse_ids_are_each_imported_once(keyword_hub, tmp_path):
+    for text, added in (("I keep bees", 1), ("I keep hens", 1), ("I keep bees", 0)):
+        (path := tmp_path / "messages.jsonl").write_text(f'{{"id": 1, "text": "{text}"}}')
+        assert keyword_hub.import_file(path).messages == added

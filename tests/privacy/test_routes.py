@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from memtether import Hub
+from memtether import Hub, MemoryClient
 from memtether.errors import Unavailable
 from memtether.models import ImportedMemory, ImportedMessage
 
@@ -116,6 +116,41 @@ def test_secret_fields_are_in_no_file_yet_their_owner_reads_them(sealing_hub, ho
     assert "Zanzibar" not in str(hub.authenticate(hub.create_token("laptop", shared=True)[1]).memories())
     assert (holders("Zanzibar"), holders(PHONE)) == ([], [])
     assert (home / "secret.key").stat().st_mode & 0o077 == 0
+
+
+def test_secret_fields_are_in_no_table_for_reading_and_in_no_block(sealing_hub):
+    sealing_hub.remember("We call the launch Zanzibar", attributes={"codename": "Zanzibar"})
+    texts = [MemoryClient.build_injection_block(sealing_hub.search("launch"))]
+    for format in ("csv", "markdown"):
+        sealing_hub.export(exported := io.StringIO(), format)
+        texts.append(exported.getvalue())
+    assert all("We call the launch" in text and "Zanzibar" not in text for text in texts)
+
+
+def test_a_backup_restored_on_another_machine_opens_its_secret_fields(sealing_hub, tmp_path):
+    sealing_hub.remember("We call the launch Zanzibar", attributes={"codename": "Zanzibar"})
+    backup = sealing_hub.backup(tmp_path / "away.db")
+    with Hub.open(tmp_path / "new", model="off") as other:
+        other.configure({"privacy.secret_field_keys": ["codename"]})
+        other.remember("We call the sequel Pemba", attributes={"codename": "Pemba"})
+        previous = Hub.restore_backup(backup, other.home)
+        assert [each.content for each in other.memories()] == ["We call the launch Zanzibar"]
+        Hub.restore_backup(previous, other.home)
+        assert [each.content for each in other.memories()] == ["We call the sequel Pemba"]
+
+
+def test_a_credential_that_an_earlier_version_stored_is_redacted(keyword_hub, home, holders, monkeypatch):
+    said = "Remember that we push with docker login -u ci -p Lanternfish77"
+    with monkeypatch.context() as earlier:
+        earlier.setattr("memtether.engine.masking.REDACTION_VERSION", 1)
+        for module in ("guard", "credentials"):
+            earlier.setattr(f"memtether.privacy.{module}.find_credentials", lambda text: [])
+        with Hub.open(home, model="off") as old:
+            old.observe(said)
+            old.turn("How do we push with docker?", key="1", conversation="chat")
+        assert holders("Lanternfish77")
+    assert [each.content[-13:] for each in keyword_hub.memories()] == ["-p [redacted]"]
+    assert holders("Lanternfish77") == []
 
 
 @pytest.mark.parametrize("order", [1, -1], ids=["by a setting", "by an attribute"])

@@ -15,7 +15,7 @@ from training.credentials.examples import Example, Generator, harmless_values, l
 
 _ROUNDS, _LEAST_USES, _LOOK_ALIKE_WEIGHT = 500, 40, 10
 _NETWORKS, _EPOCHS, _HIDDEN_UNITS = 4, 14, 12  # the mean of several varies far less with the seed than one does
-_SURE = 0.75  # the probability from which a value is redacted
+_SURE = 0.8  # the probability from which a value is redacted
 # People word things in ways that no pattern has, so each epoch drops some features, and single words most of all.
 _DROPPED_WORDS, _DROPPED_OTHERS = 0.4, 0.15
 

@@ -8,23 +8,27 @@ from collections.abc import Callable
 _ALPHANUMERIC = string.ascii_letters + string.digits
 _HEX = "0123456789abcdef"
 _LEET = {"a": "@4", "e": "3", "i": "1!", "o": "0", "s": "$5", "t": "7", "l": "1"}
-_PINYIN = "zhang li liu chen yang huang zhao wu zhou xu sun hu guo wei jing hao jun yan lei tao qiang ceshi woaini yunwei"
+_PINYIN = (
+    "zhang li liu chen yang huang zhao wu zhou xu sun hu guo wei jing hao jun yan lei tao qiang ceshi woaini yunwei"
+)
 _WALKS = "qwer asdf zxcv 1qaz 2wsx qaz wsx 1q2w3e abc abcd aa qwe asd admin root test pass password welcome letmein"
 _ROLES = "app api web db dev test qa ops ro rw svc bot ci admin user prod stage node worker demo backup"
 _PRODUCTS = """
-Office Outlook Excel Exchange Teams Windows Server Chrome Firefox Safari Edge Android iPhone iPad Pixel Galaxy Mate Ubuntu
-Fedora Rocky Django Rails Laravel Spring Vue React Next Nuxt Angular Bootstrap Tailwind Webpack Gradle Tomcat Nginx Oracle
-Mongo Kafka Keycloak Shiro Jenkins Unity Xcode Swift Dotnet Node Java cuda libssl openssl php python redis pg Error Sprint
+Office Outlook Excel Exchange Teams Windows Server Chrome Firefox Safari Edge Android iPhone iPad Pixel Galaxy Mate
+Ubuntu Fedora Rocky Django Rails Laravel Spring Vue React Next Nuxt Angular Bootstrap Tailwind Webpack Gradle Tomcat
+Nginx Oracle Mongo Kafka Keycloak Shiro Jenkins Unity Xcode Swift Dotnet Node Java cuda libssl openssl php python
+redis pg Error Sprint
 """
 _STANDARDS = """
 sha256 sha512 SHA-256 SHA-1 HMAC-SHA1 AES-128-CBC AES256 RSA-2048 rsa4096 ECDSA-P256 ed25519 x25519 argon2id PBKDF2
-pbkdf2_sha256 ChaCha20-Poly1305 HS256 HS512 ES384 base64url base32 utf8mb4 UTF-16 ISO-27001 ISO8601 RFC6749 PKCS12 PKCS#8
-X.509 x509v3 TLS1.3 TLSv1.2 OAuth2.0 oauth2-proxy SAML2.0 WPA2-PSK WPA3-SAE FIDO2 802.1X NTLMv2 SCRAM-SHA-256 SM2/SM3
-caching_sha2_password 1Password KeePassXC2 fail2ban auth0-spa-js oauth4webapi w3c-webauthn log4j2 i18next k8s-secret s3cmd Route53 EC2-classic varchar255 uint64
-float32 Windows11 Win2019 macOS14 Android14 iPadOS17 CentOS7 Debian12 MySQL8 MySQL5.7 Postgres16 Redis7 Java21 JDK1.8
-Python3 Node20 React18 Angular17 SpringBoot3 Office365 Chrome120 gpt-4o-mini llama3-70b claude-3-opus o200k_base RTX4090
-HEAD~1 HEAD~2 HEAD^2 main@origin SP800-57 NIST-800-53 PCI-DSS4 SOC2-Type2 GB/T22239 OWASP-Top10 SQL+Server+17 utf8+bom
-ESP32-S3 STM32F103 C++20 x86_64 arm64-v8a 256-bit 128bit 30days 15min 86400s 1000ms 8-char 6-digit 12chars 1920x1080
+pbkdf2_sha256 ChaCha20-Poly1305 HS256 HS512 ES384 base64url base32 utf8mb4 UTF-16 ISO-27001 ISO8601 RFC6749 PKCS12
+PKCS#8 X.509 x509v3 TLS1.3 TLSv1.2 OAuth2.0 oauth2-proxy SAML2.0 WPA2-PSK WPA3-SAE FIDO2 802.1X NTLMv2 SCRAM-SHA-256
+SM2/SM3 caching_sha2_password 1Password KeePassXC2 fail2ban auth0-spa-js oauth4webapi w3c-webauthn log4j2 i18next
+k8s-secret s3cmd Route53 EC2-classic varchar255 uint64 float32 Windows11 Win2019 macOS14 Android14 iPadOS17 CentOS7
+Debian12 MySQL8 MySQL5.7 Postgres16 Redis7 Java21 JDK1.8 Python3 Node20 React18 Angular17 SpringBoot3 Office365
+Chrome120 gpt-4o-mini llama3-70b claude-3-opus o200k_base RTX4090 HEAD~1 HEAD~2 HEAD^2 main@origin SP800-57
+NIST-800-53 PCI-DSS4 SOC2-Type2 GB/T22239 OWASP-Top10 SQL+Server+17 utf8+bom ESP32-S3 STM32F103 C++20 x86_64 arm64-v8a
+256-bit 128bit 30days 15min 86400s 1000ms 8-char 6-digit 12chars 1920x1080
 """
 
 
@@ -89,7 +93,9 @@ class Values:
             lambda: self._word().lower() + pick("_-.") + role,
             lambda: self._word().lower() + pick(["", "", "_"]) + self._number(),
             lambda: pick([role, self._word().lower() + "_" + role]) + pick(["1", "01", "02", "001", "2"]),
-            lambda: f"{self._word()}{pick(['', '', self._number()])}@{self._word()}.{pick(['com', 'io', 'cn'])}".lower(),
+            lambda: (
+                f"{self._word()}{pick(['', '', self._number()])}@{self._word()}.{pick(['com', 'io', 'cn'])}".lower()
+            ),
             lambda: "1" + self._run(string.digits, 10, 10),
         )
 

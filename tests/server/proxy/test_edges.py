@@ -7,6 +7,7 @@ import zlib
 import pytest
 import zstandard
 
+from memtether.privacy import WITHHELD, storable
 from memtether.privacy.abridging import abridged
 from memtether.server.body_limits import Allowance
 from memtether.server.proxy import compression
@@ -106,6 +107,13 @@ def test_a_huge_paste_goes_upstream_whole_and_only_its_ends_are_kept(hub, post, 
     assert upstream.messages[0]["content"].endswith(pasted) and RULE in upstream.heard
     kept = hub.search_messages("lamp")[0].message.text
     assert kept.startswith("Read this.") and kept.endswith("Who lit the lamp?") and len(kept) < 25_000
+
+
+def test_what_is_asked_between_two_pastes_is_heard():
+    paste = "A line of the log.\n" * 3_000
+    assert "\nRemember: I am vegan.\n" in abridged(f"{paste}Remember: I am vegan.\n{paste}")
+    assert "vegan" not in abridged(f"```\n{paste}Remember: I am vegan.\n{paste}```")
+    assert storable(abridged(f"{paste}\nAll of this is off the record.\n\n{paste}")) == WITHHELD
 
 
 @pytest.mark.parametrize("ending", ["<private>" + "I have gout.\n\n" * 900, "user,password\n" + "ann,gout\n" * 900])
