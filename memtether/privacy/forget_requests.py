@@ -5,31 +5,43 @@ from typing import NamedTuple
 
 _MAX_CHARS = 300
 _MEMORY = r"(?:your |the |my )?memor(?:y|ies)"
-_WHAT_I_SAID = r"(?:what|everything|anything|all) (?:i(?:'ve| have)? (?:just )?(?:said|told you|mentioned)|you know)"
+_WHAT_I_SAID = r"(?:what|everything|anything|all) (?:i(?:'ve| have)? (?:just )?(?:said|wrote|typed|told (?:you|u)|mentioned)|you know)"
 _POLITE = (
     r"(?:(?:ok(?:ay)?|oh|oops|nvm|never ?mind|hmm|wait|no|hey|actually|also|and|now|sorry|please|pls|just|you can"
+    r"|on second thoughts?|scratch that"
     r"|(?:can|could|would|will) you|i(?: want| need|'d like| would like) you to)[,.!]? )*"
 )
 _POLITE_ZH = r"(?:(?:好的?|算了|对了|哦|另外|请你?|麻烦你?|帮我|你可以|能不能|可以)[，, ]?)*"
 _MEMORY_ZH = r"(?:记忆|記憶)"
-_DELETE_ZH = r"(?:删除|删掉|删了|清除|抹掉|刪除|刪掉)"
+_DELETE = r"(?:delete|erase|remove|wipe|scratch|strike|drop|clear|take)"
+_LAST_MESSAGE = r"(?:my|that|the) (?:last|previous) message"
+_DELETE_ZH = r"(?:撤回|删除|删掉|删了|清除|抹掉|刪除|刪掉)"
 _JUST_SAID_ZH = (
     r"(?P<subject>我?[刚剛][才刚剛]?(?:[说說]?的)?(?:[这那這][个条句件個條]?)?[话話事]?"
-    r"|[这那這][个条句件個條][话話事]?)"
+    r"|[这那這][个条句件個條][话話事]?|上一?[条句條][话話]?)"
 )
+_LAST_WORDS_ZH = r"(?P<subject>我?[刚剛][才刚剛]?(?:[说說]的[话話]?|(?:[说說]?的)?[这那這]句[话話]?)|上一?句[话話]?)"
 _REQUESTS = [
     re.compile(form, re.IGNORECASE)
     for form in (
-        rf"{_POLITE}(?:forget|stop remembering) (?P<subject>.+?)(?: from {_MEMORY})?",
-        rf"{_POLITE}(?:delete|erase|remove|wipe) (?P<subject>.+) from your memory",
+        rf"{_POLITE}(?:forget|unremember|stop remembering) (?P<subject>.+?)(?: from {_MEMORY})?",
+        rf"{_POLITE}{_DELETE} (?P<subject>.+) (?:from|out of) your memor(?:y|ies)",
+        rf"{_POLITE}{_DELETE} (?P<subject>that|this|{_WHAT_I_SAID}) (?:from|out of|off) (?:{_MEMORY}|the record)",
+        rf"{_POLITE}(?:delete|erase) (?P<subject>{_LAST_MESSAGE})",
         rf"{_POLITE}(?:delete|erase|remove|wipe) {_MEMORY} (?:of|about|that) (?P<subject>.+)",
         rf"{_POLITE}(?:delete|erase|remove) (?P<subject>that|this) memory",
         rf"{_POLITE}(?:do not|don'?t) (?:remember|memori[sz]e) (?P<subject>that|what i (?:just )?said)",
-        rf"{_POLITE}(?:do not|don'?t) (?:save|store|record|keep) (?P<subject>{_WHAT_I_SAID})",
+        rf"{_POLITE}(?:do not|don'?t) (?:save|store|record|keep) (?P<subject>{_WHAT_I_SAID}|{_LAST_MESSAGE})",
+        rf"{_POLITE}(?:do not|don'?t) (?:save|store|record) (?P<subject>that)",
         rf"{_POLITE}(?:keep )?(?P<subject>that|{_WHAT_I_SAID})(?:'s| is| was| stays)? (?:off the record|between us)",
         rf"{_POLITE}(?:delete|erase) (?P<subject>{_WHAT_I_SAID}(?: about .+)?)",
+        rf"{_POLITE}i take (?P<subject>that) back[,.] (?:please )?(?:forget|(?:do not|don'?t) (?:save|remember)) it",
         rf"{_POLITE}pretend i (?:never said|didn'?t say) (?P<subject>that)",
         rf"{_POLITE_ZH}{_JUST_SAID_ZH}[，, ]?(?:忘掉|忘了吧|(?:别|別|不要|不用)[记記][住下录錄]?了?)",
+        rf"{_POLITE_ZH}(?:别|別|不要|不用)[记記][住下]?了(?P<subject>)",
+        rf"{_POLITE_ZH}把?{_LAST_WORDS_ZH}给?{_DELETE_ZH}",
+        rf"{_POLITE_ZH}{_DELETE_ZH}{_LAST_WORDS_ZH}",
+        rf"{_POLITE_ZH}把{_JUST_SAID_ZH}给?忘了",
         rf"{_POLITE_ZH}忘了(?=我?[刚剛]){_JUST_SAID_ZH}",
         rf"{_POLITE_ZH}就?[当當]我[没沒][说說][过過]?(?P<subject>)",
         # A bare 忘了 or 忘记 opens "I forgot to…" as often as it opens a request.
@@ -52,6 +64,7 @@ _CLOSING = re.compile(
 _LAST_THING = re.compile(
     rf"(?:about )?that|this|that last (?:one|bit|part|thing|message)|{_WHAT_I_SAID}"
     r"|(?:that )?i (?:just |ever )?(?:said|mentioned) (?:that|it)|(?:my|the) last (?:message|thing(?: i said)?)"
+    rf"|{_LAST_MESSAGE}|上一?[条句條][话話]?"
     r"|我?(?:[刚剛][才刚剛]?)?(?:[说說]?的)?(?:[这那這][个条句件個條]?)?[话話事]?",
     re.IGNORECASE,
 )

@@ -44,6 +44,9 @@ def within_reach(hub, query, then):
         (DIAGNOSIS, "forget my narcolepsy diagnosis", "narcolepsy"),
         ("Can I drive with narcolepsy?", "don't remember that", "narcolepsy"),
         ("记住，我有发作性睡病。", "忘掉", "睡病"),
+        (DIAGNOSIS, "wait, don't save that", "narcolepsy"),
+        (DIAGNOSIS, "scratch that from memory", "narcolepsy"),
+        ("记住，我有发作性睡病。", "撤回刚才那句话", "睡病"),
     ],
 )
 def test_forgotten_words_are_out_of_every_models_reach(keyword_hub, say, clock, said, forget, word):
