@@ -40,7 +40,7 @@ def _sockets_of_holder(client: Address, server: Address) -> list[Any]:
         with contextlib.suppress(psutil.NoSuchProcess, psutil.AccessDenied):  # it has ended, or will not say
             sockets = process.net_connections("tcp")
             if any((each.laddr, each.raddr) == (client, server) for each in sockets):
-                return sockets
+                return list(sockets)
     return []
 
 

@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 _MAX_CHARS = 300
 _MEMORY = r"(?:your |the |my )?memor(?:y|ies)"
-_WHAT_I_SAID = r"(?:what|everything|anything|all) (?:i(?:'ve| have)? (?:just )?(?:said|wrote|typed|told (?:you|u)|mentioned)|you know)"
+_WHAT_I_SAID = (
+    r"(?:what|everything|anything|all) "
+    r"(?:i(?:'ve| have)? (?:just )?(?:said|wrote|typed|told (?:you|u)|mentioned)|you know)"
+)
 _POLITE = (
     r"(?:(?:ok(?:ay)?|oh|oops|nvm|never ?mind|hmm|wait|no|hey|actually|also|and|now|sorry|please|pls|just|you can"
     r"|on second thoughts?|scratch that"
