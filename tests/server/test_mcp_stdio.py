@@ -16,6 +16,7 @@ from memtether.errors import Forbidden, Unauthorized
 from memtether.home.discovery import announced
 from memtether.home.projects import path_namespace
 from memtether.server.mcp.forwarding import ToolCall, forward
+from memtether.server.mcp.tools import TOOLS
 
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "a-client", "version": "1"}}
 CONNECTIONS = int(os.environ.get("MEMTETHER_MCP_CONNECTIONS", "2"))
@@ -75,7 +76,7 @@ def test_cold_start_answers_on_keywords_and_its_download_ends_with_it(home, comm
             "NO_PROXY": "*",
         }
         server = Server(command, tmp_path, HF_HUB_ETAG_TIMEOUT="600", **variables)
-        assert len(server.ask("tools/list", {})["tools"]) == 9
+        assert [tool["name"] for tool in server.ask("tools/list", {})["tools"]] == list(TOOLS)
         assert "02:00" in server.search("When do our backups run?")
         download, _ = silent_hub.accept()
         with download:
