@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Self, TextIO
 
@@ -13,16 +14,20 @@ from memtether.engine.caller import Caller
 from memtether.engine.conversations import History, Turn
 from memtether.engine.journal import Trace
 from memtether.engine.memories import Details
+from memtether.engine.spooled_prompts import LateWords
 from memtether.engine.tokens import Grant
 from memtether.formats import Progress, plain_message
 from memtether.home import find_home
 from memtether.home.identity import ProjectIdentity, identify_project
+from memtether.home.joined import require_not_joined
+from memtether.home.reaching import service_address
 from memtether.inference import Embedder
 from memtether.inference.slot import Loading
 from memtether.models import (
     Answer,
     Conflict,
     Context,
+    Device,
     Doubt,
     Episode,
     EpisodeDetail,
@@ -34,13 +39,18 @@ from memtether.models import (
     Import,
     ImportRecord,
     ImportSummary,
+    Invitation,
+    Membership,
     Memory,
     Message,
     MessageHit,
+    NewDevice,
+    NewInvitation,
     Person,
     Project,
     Projection,
     Replay,
+    ServiceAddress,
     Standing,
     Token,
 )
@@ -76,6 +86,7 @@ class Hub:
         `client` is stamped as the source of what is written. The model is loaded when first needed: calls `wait` for
         it, or work on keywords while it loads in the `background`, or leave it `off`. An `embedder` replaces it.
         """
+        require_not_joined(find_home(home))
         return cls(Engine(find_home(home), clock or system_clock, model, embedder), Caller(client))
 
     def close(self) -> None:
@@ -89,7 +100,7 @@ class Hub:
     @property
     def settings(self) -> Settings:
         """The settings in force, which follow edits of config.yaml."""
-        return self._engine.config.settings
+        return self._engine.settings_for(self.caller)
 
     @property
     def default_namespace(self) -> str:
@@ -101,6 +112,10 @@ class Hub:
         `name` is stamped as the source, unless a token has already named the caller.
         """
         return type(self)(self._engine, self.caller.as_client(name, model=model), self._unworded)
+
+    def as_paused(self) -> Self:
+        """A view for a device on which capture is paused."""
+        return type(self)(self._engine, replace(self.caller, paused=True), self._unworded)
 
     def authenticate(self, secret: str | None) -> Self:
         """A view of this Hub that can do only what the token may."""
@@ -325,9 +340,22 @@ class Hub:
             names = self.namespaces() if namespace is None else call.scope(namespace).namespaces
             return self._engine.blocks.standing_by_namespace(call, names)
 
-    def digest(self, namespace: Namespaces = None, max_tokens: int = 1600) -> list[Memory]:
-        """The current, most useful memories that fit in a budget, masked as for a model."""
+    def briefing(self, project: ProjectIdentity | None, *, wait: bool = True) -> str:
+        """What a new conversation there would open with, for a device to keep. `wait` judges what is queued first."""
+        namespaces = [*filter(None, [self.locate(project, create=False)]), self.default_namespace]
+        call = self._engine.unprepared_call(self.caller.as_client())
+        scope = call.scope(namespaces)
+        trace = self._engine.recall(call, "context", scope) if wait else Trace(call, "context", scope)
+        return self._engine.blocks.opening(trace, "").text
+
+    def digest(self, namespace: Namespaces = None, max_tokens: int = 1600, *, for_file: bool = False) -> list[Memory]:
+        """The current, most useful memories that fit in a budget, masked as for a model.
+
+        `for_file` gives what a projection holds: a project's has nothing personal, and names each author.
+        """
         with self._engine.call(self.caller) as call:
+            if for_file:
+                return self._engine.projections.for_file(call, call.scope(namespace).namespaces, max_tokens)
             return self._engine.projections.digest(call, namespace, max_tokens)
 
     # Conversations
@@ -381,6 +409,11 @@ class Hub:
                 still_wanted=still_wanted,
             )
             return self._engine.conversations.turn(call, turn)
+
+    def hear_late(self, said: LateWords) -> None:
+        """Take in a message or a reply that has waited on a device, once, and as of when it was said."""
+        with self._engine.call(self.caller.as_client(), writes=True) as call:
+            self._engine.spooled_prompts.receive_late(call, said)
 
     def skip_turn(
         self,
@@ -529,12 +562,12 @@ class Hub:
 
         It passes over what the user has pinned, edited or approved, and memories whose messages are gone.
         """
-        with self._engine.call(self.caller, admin=True, vectors=True) as call:
+        with self._engine.call(self.caller, person=True, vectors=True) as call:
             return self._engine.reviews.rejudge(call, self.namespaces() if namespace is None else [namespace])
 
     def undo_rejudge(self, namespace: Namespaces = None) -> list[Memory]:
         """Bring back the memories that were last dismissed in one go. Dismissed suggestions are left alone."""
-        with self._engine.call(self.caller, admin=True, writes=True, vectors=True) as call:
+        with self._engine.call(self.caller, person=True, writes=True, vectors=True) as call:
             return self._engine.reviews.undo_rejudge(call, self.namespaces() if namespace is None else [namespace])
 
     def label_capture(self, id: int, keep: bool | None) -> None:
@@ -613,22 +646,22 @@ class Hub:
 
     def forgotten(self, namespace: str | None = None) -> Forgotten:
         """What users have asked to have forgotten and nobody has erased, latest first, in one namespace or in all."""
-        with self._engine.call(self.caller, admin=True) as call:
+        with self._engine.call(self.caller, person=True) as call:
             return self._engine.eraser.forgotten(call, namespace)
 
     def erase_forgotten(self, namespace: str | None = None) -> Erasure:
         """Destroy all that `forgotten` lists."""
-        with self._engine.call(self.caller, admin=True, writes=True) as call:
+        with self._engine.call(self.caller, person=True, writes=True) as call:
             return self._engine.eraser.erase_forgotten(call, namespace)
 
     def erase_conversation(self, conversation: str, namespace: str | None = None) -> Erasure:
         """Destroy a conversation's messages, replies and recap, and the memories that were said nowhere else."""
-        with self._engine.call(self.caller, admin=True, writes=True) as call:
+        with self._engine.call(self.caller, person=True, writes=True) as call:
             return self._engine.eraser.erase_conversation(call, conversation, namespace)
 
     def erase_namespace(self, namespace: str) -> Erasure:
         """Destroy everything in a namespace."""
-        with self._engine.call(self.caller, admin=True, writes=True) as call:
+        with self._engine.call(self.caller, person=True, writes=True) as call:
             return self._engine.eraser.erase_namespace(call, namespace)
 
     # Import and export
@@ -672,19 +705,34 @@ class Hub:
             export = self._engine.transfer.open(call, path, day_first, encoding)
             return self._engine.transfer.import_export(call, export, namespace, on_progress)
 
+    def import_upload(
+        self, path: Path, namespace: str | None = None, *, day_first: bool | None = None, encoding: str | None = None
+    ) -> ImportSummary:
+        """As `import_file`, for a file that a door has received from the caller, who need not be the home's owner."""
+        with self._engine.call(self.caller, writes=True) as call:
+            export = self._engine.transfer.open(call, path, day_first, encoding)
+            return self._engine.transfer.import_export(call, export, namespace, None)
+
+    def import_part(
+        self, records: Iterable[ImportRecord], namespace: str | None, *, source: str, label: str, is_last: bool
+    ) -> ImportSummary:
+        """One part of a file that another machine is reading. Each record has its project in place of its folder."""
+        with self._engine.call(self.caller, writes=True, vectors=True) as call:
+            return self._engine.importer.run(call, records, namespace, source, label, is_placed=True, is_last=is_last)
+
     def imports(self) -> list[Import]:
         """The imports on record, latest first."""
-        with self._engine.call(self.caller, admin=True) as call:
+        with self._engine.call(self.caller, person=True) as call:
             return self._engine.transfer.imports(call)
 
     def undo_import(self, id: str) -> Erasure:
         """Remove what an import added, and bring back what it replaced. It can then be imported again."""
-        with self._engine.call(self.caller, admin=True, writes=True) as call:
+        with self._engine.call(self.caller, person=True, writes=True) as call:
             return self._engine.eraser.undo_import(call, id)
 
     def export(self, file: str | os.PathLike[str] | TextIO, format: str = "jsonl", namespace: str | None = None) -> int:
         """Write every namespace, or one, to a path or an open text file. Returns the number of memories written."""
-        with self._engine.call(self.caller, admin=True) as call:
+        with self._engine.call(self.caller, person=True) as call:
             return self._engine.transfer.export(call, file, format, namespace, self.namespaces())
 
     def add_projection(
@@ -816,6 +864,55 @@ class Hub:
         """Whether the token of that name was revoked, and not made anew."""
         return self._engine.tokens.is_revoked(name)
 
+    # Devices
+
+    def invite(
+        self,
+        person: str | None = None,
+        projects: str | Sequence[str] = (),
+        *,
+        minutes: int | None = None,
+        url: str | None = None,
+    ) -> NewInvitation:
+        """A one-time code for a device of your own, or for a teammate who is to share `projects`.
+
+        It lasts an hour, or a day for a teammate. `url` is where the device reaches the service, if by another name.
+        """
+        with self._engine.call(self.caller, admin=True) as call:
+            return self._engine.invitations.create(call, person, projects, minutes, url)
+
+    def invitations(self) -> list[Invitation]:
+        """Every invitation, latest first."""
+        with self._engine.call(self.caller, admin=True) as call:
+            return self._engine.invitations.listed(call)
+
+    def cancel_invitation(self, id: str) -> None:
+        """Refuse an invitation's code from now on."""
+        with self._engine.call(self.caller, admin=True) as call:
+            self._engine.invitations.cancel(call, id)
+
+    def accept_invitation(self, code: str, name: str) -> NewDevice:
+        """Exchange a one-time code for the token of a new device. The code is all the right that it takes."""
+        return self._engine.invitations.accept(self._engine.unprepared_call(self.caller), code, name)
+
+    def devices(self) -> list[Device]:
+        """The devices that have joined, removed ones too: everyone's for the home's owner, else the caller's own."""
+        return self._engine.devices.listed(self._engine.unprepared_call(self.caller))
+
+    def remove_device(self, name: str) -> None:
+        """Refuse a device from its next request on. What was said on it stays."""
+        with self._engine.call(self.caller, writes=True) as call:
+            self._engine.devices.remove(call, name)
+
+    def membership(self) -> Membership:
+        """Whose the caller's token is, and what a device that uses it must know of the service."""
+        return self._engine.devices.membership(self._engine.unprepared_call(self.caller))
+
+    def service_address(self) -> ServiceAddress:
+        """Where a device finds this home's service, and the fingerprint of its certificate."""
+        self.caller.require_admin()
+        return service_address(self.home, self.settings.http)
+
     # Running a home
 
     def warm_up(self) -> None:
@@ -873,6 +970,7 @@ class Hub:
 
         What has been erased since the backup stays erased, and what has been forgotten stays forgotten.
         """
+        require_not_joined(find_home(home))
         return restore_backup(Path(path).expanduser(), find_home(home))
 
     def catch_up(self, seconds: float | None = None) -> int:

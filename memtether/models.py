@@ -8,6 +8,7 @@ MemoryType = Literal["fact", "preference", "decision", "progress", "constraint"]
 Status = Literal["active", "superseded", "retired", "archived", "suggested", "dismissed"]
 StandingReason = Literal["wording", "repeated", "rule_file", "constraint", "approved", "pinned", "user", "unrecorded"]
 Resolution = Literal["keep_new", "keep_old", "keep_both", "merge"]
+InvitationState = Literal["open", "used", "expired", "cancelled"]
 Decider = Literal["user", "model", "auto"]  # "model" is a model that passed on the user's answer
 
 MEMORY_TYPES: tuple[MemoryType, ...] = get_args(MemoryType)
@@ -254,6 +255,7 @@ class ImportedMemory:
     standing: bool = False  # from a rule file, so every new conversation is given it, in the file's order
     owner: str | None = None
     folder: str | None = None  # where a rule file lies, which decides its project
+    personal: bool = False  # known to be kept from teammates, whatever its words
 
 
 @dataclass(frozen=True, slots=True)
@@ -349,6 +351,68 @@ class Token:
     private: bool
     created_at: datetime
     revoked_at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class Device:
+    """A machine that has joined the service. `person` is None for those of the home's owner."""
+
+    name: str
+    person: str | None
+    joined_at: datetime
+    last_seen_at: datetime  # to within five minutes
+    removed_at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class NewDevice:
+    """A device and its token, which is shown only here."""
+
+    device: Device
+    secret: str
+
+
+@dataclass(frozen=True, slots=True)
+class Invitation:
+    """It admits one device. `person` is None if that is to be the home's owner's."""
+
+    id: str
+    person: str | None
+    created_at: datetime
+    expires_at: datetime
+    state: InvitationState
+
+
+@dataclass(frozen=True, slots=True)
+class ServiceAddress:
+    """Where a device finds the service. `pin` is the SHA-256 of its certificate."""
+
+    url: str
+    pin: str | None
+    loopback_only: bool  # no other machine can use it
+
+
+@dataclass(frozen=True, slots=True)
+class NewInvitation:
+    """An invitation with its code, which is shown only here, and the line to run on the device."""
+
+    invitation: Invitation
+    code: str
+    address: ServiceAddress
+    command: str
+
+
+@dataclass(frozen=True, slots=True)
+class Membership:
+    """Whose a token is, and what a device that uses it must know of the service."""
+
+    name: str
+    person: str | None
+    namespace: str  # its default
+    admin: bool
+    device: bool  # it came from an invitation
+    excluded_folders: list[str]  # the owner's, for the owner's own devices
+    service_key: str  # by which a device knows this service again, at any address
 
 
 @dataclass(frozen=True, slots=True)

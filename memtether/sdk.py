@@ -1,24 +1,27 @@
 """`MemoryClient`: Hub's methods, values and errors, for a service in another process or on another machine."""
 
 import functools
+import itertools
 import json
 import os
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, is_dataclass
 from datetime import date
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, TextIO, TypeVar, cast
 from urllib.parse import quote
 
 import httpx
 
 from memtether import errors
 from memtether.clock import When
-from memtether.home import find_home
+from memtether.home import find_home, write_atomically
+from memtether.home.addresses import is_loopback
 from memtether.home.identity import ProjectIdentity, identify_project
 from memtether.models import (
     Conflict,
     Context,
+    Device,
     Doubt,
     Episode,
     EpisodeDetail,
@@ -28,10 +31,15 @@ from memtether.models import (
     Health,
     Hit,
     Import,
+    ImportRecord,
     ImportSummary,
+    Invitation,
+    Membership,
     Memory,
     Message,
     MessageHit,
+    NewDevice,
+    NewInvitation,
     Person,
     Project,
     Standing,
@@ -58,7 +66,8 @@ def raise_for_error(response: httpx.Response) -> None:
 class MemoryClient:
     """A client of `memtether serve`. The token defaults to `$MEMTETHER_TOKEN`, and the namespace to the token's own.
 
-    `verify` is httpx's: pass an `ssl.SSLContext` to trust a certificate of your own. Threads may share one client.
+    `verify` and `trust_env` are httpx's: pass an `ssl.SSLContext` to trust the service's own certificate.
+    Threads may share one client.
     """
 
     def __init__(
@@ -69,17 +78,18 @@ class MemoryClient:
         *,
         timeout: float | None = 120,
         verify: Any = True,
+        trust_env: bool = True,
     ) -> None:
         token = (token or os.environ.get("MEMTETHER_TOKEN", "")).strip()
         if not (token.isascii() and token.isprintable()):
             raise errors.InvalidInput("The token has characters that no token has. Copy it again.")
-        self.namespace = namespace
+        self.namespace, self._home = namespace, find_home()
         self._http = httpx.Client(
             base_url=base_url,
             headers={"Authorization": f"Bearer {token}"} if token else {},
             timeout=timeout,
             verify=verify,
-            trust_env=httpx.URL(base_url).host not in ("localhost", "127.0.0.1", "::1"),  # no HTTP_PROXY for loopback
+            trust_env=trust_env and not is_loopback(httpx.URL(base_url).host),  # no HTTP_PROXY for loopback
         )
 
     def close(self) -> None:
@@ -149,13 +159,16 @@ class MemoryClient:
         """The best messages grouped by conversation, each group under a short summary."""
         return self._call(list[Evidence], "POST /evidence", locals())
 
-    def context(self, text: str, namespace: Names = None) -> Context:
+    def context(self, text: str, namespace: Names = None, *, record: bool = True) -> Context:
         """What a conversation's first message would be given: the standing memories and those that bear on it."""
         return self._call(Context, "POST /context", locals())
 
     def standing(self, namespace: Names = None) -> Standing:
         """What every new conversation is told, and the standing memories for which the budget has no room."""
         return self._call(Standing, "GET /standing", locals())
+
+    def standing_by_namespace(self, namespace: Names = None) -> dict[str, Standing]:
+        return self._call(dict[str, Standing], "GET /standing/namespaces", locals())
 
     def turn(self, text: str, *, key: str, conversation: str = "", namespace: str | None = None) -> Context:
         """Queue a user's message, once for each `key`, and return what is relevant and new to its conversation."""
@@ -196,7 +209,7 @@ class MemoryClient:
     ) -> Episode:
         return self._call(Episode, "POST /episodes", locals())
 
-    def digest(self, namespace: Names = None, max_tokens: int = 1600) -> list[Memory]:
+    def digest(self, namespace: Names = None, max_tokens: int = 1600, *, for_file: bool = False) -> list[Memory]:
         """The current, most useful memories that fit in a budget, masked as for a model."""
         return self._call(list[Memory], "GET /digest", locals())
 
@@ -353,6 +366,59 @@ class MemoryClient:
         """Import chat messages in the plain format, with their own dates."""
         return self._call(ImportSummary, "POST /import", locals())
 
+    def import_file(
+        self,
+        path: str | os.PathLike[str],
+        namespace: str | None = None,
+        *,
+        day_first: bool | None = None,
+        encoding: str | None = None,
+        on_progress: Callable[[int, int], None] | None = None,
+    ) -> ImportSummary:
+        """Import a file, folder or zip of this machine's. It is read here, and only what may be stored is sent."""
+        from memtether.formats import export, folders, outgoing
+        from memtether.home.config import existing_settings
+
+        settings = existing_settings(self._home)
+        excluded = [*settings.privacy.excluded_folders, *self.membership().excluded_folders]
+        source = export.open_export(
+            path, day_first=day_first, encoding=encoding, zone=settings.zone, excluded_folders=excluded
+        )
+        if source.is_backup:
+            raise errors.InvalidInput(
+                f"{source.label} is a backup. Restore it on the service's machine, or export CSV."
+            )
+        found = export.preview(source)  # so that a fault near the end is met before the first write
+        place = folders.placer(excluded, None if namespace or self.namespace else self._locate_said_in)
+        records = export.records_to_import(source, found, namespace, on_progress)
+        summary = self._import(outgoing.sendable_records(records, place), namespace, source.source, source.label)
+        summary.warnings += found.warnings
+        return summary
+
+    def _import(self, records: Iterable[ImportRecord], namespace: str | None, source: str, label: str) -> ImportSummary:
+        from memtether.formats import outgoing
+
+        total = ImportSummary("")
+        for part in itertools.chain(outgoing.in_parts(records, total), [[]]):
+            fields = {"records": part, "namespace": namespace, "source": source, "label": label, "is_last": not part}
+            outgoing.add_up(total, self._call(ImportSummary, "POST /device/import", fields))
+        return total
+
+    def _locate_said_in(self, folder: str) -> str | None:
+        return self.locate(identify_project(folder, self._home, at_work=Path(folder).is_dir()))
+
+    def export(self, file: str | os.PathLike[str] | TextIO, format: str = "jsonl", namespace: str | None = None) -> int:
+        """Write every namespace, or one, to a path or an open text file. Returns the number of memories written."""
+        response = self._send("GET /export", {"format": format, "namespace": namespace})
+        if not isinstance(file, str | os.PathLike):
+            file.write(response.content.decode())
+        else:
+            try:
+                write_atomically(Path(file).expanduser(), response.content)
+            except OSError as error:
+                raise errors.StorageError(f"Cannot write {file}: {error.strerror}. Name another file.") from error
+        return int(response.headers["X-MemTether-Memories"])
+
     def imports(self) -> list[Import]:
         return self._call(list[Import], "GET /imports", {})
 
@@ -361,7 +427,7 @@ class MemoryClient:
 
     def locate(self, folder: str | os.PathLike[str] | ProjectIdentity | None, *, create: bool = True) -> str | None:
         """The namespace of the project that holds a folder of this machine. Its path is not sent."""
-        identity = identify_project(folder, find_home()) if isinstance(folder, str | os.PathLike) else folder
+        identity = identify_project(folder, self._home) if isinstance(folder, str | os.PathLike) else folder
         namespace: str | None = self._send("POST /projects/locate", {"folder": identity, "create": create}).json()
         return namespace
 
@@ -408,6 +474,36 @@ class MemoryClient:
 
     def revoke_token(self, name: str) -> None:
         self._send("DELETE /tokens/{id}", {"id": name})
+
+    def invite(
+        self,
+        person: str | None = None,
+        projects: str | Sequence[str] = (),
+        *,
+        minutes: int | None = None,
+        url: str | None = None,
+    ) -> NewInvitation:
+        """A one-time code for a device of your own, or for a teammate who is to share `projects`."""
+        return self._call(NewInvitation, "POST /invitations", locals())
+
+    def invitations(self) -> list[Invitation]:
+        return self._call(list[Invitation], "GET /invitations", {})
+
+    def cancel_invitation(self, id: str) -> None:
+        self._send("DELETE /invitations/{id}", locals())
+
+    def accept_invitation(self, code: str, name: str) -> NewDevice:
+        """Exchange a one-time code for the token of a new device. It needs no token."""
+        return self._call(NewDevice, "POST /invitations/accept", locals())
+
+    def devices(self) -> list[Device]:
+        return self._call(list[Device], "GET /devices", {})
+
+    def remove_device(self, name: str) -> None:
+        self._send("DELETE /devices/{id}", {"id": name})
+
+    def membership(self) -> Membership:
+        return self._call(Membership, "GET /membership", {})
 
     def pause(self) -> None:
         self._send("POST /pause", {})
@@ -458,6 +554,8 @@ def _plain(value: object) -> object:
     """What JSON has no form for, in one that it has."""
     if isinstance(value, date):
         return value.isoformat()
+    if is_dataclass(value) and not isinstance(value, type):
+        return asdict(value)
     if isinstance(value, Mapping):
         return dict(value)
     return list(value) if isinstance(value, Iterable) else str(value)

@@ -81,12 +81,12 @@ class StorageSettings(Section):
 
 
 class HttpSettings(Section):
-    host: Name = Field("127.0.0.1", description="The address to listen on.")
+    host: Name = Field("127.0.0.1", description="The address to listen on. `0.0.0.0` lets other devices in.")
     port: int = Field(8900, ge=1, le=65535, description="The service's port.")
     access_token: str = Field("", description="The admin token, generated with the home.")
     allowed_hosts: list[str] = Field([], description="Host names to answer to, besides loopback.")
     allowed_origins: list[str] = Field([], description="Origins of desktop or web apps that may call the service.")
-    tls_certificate: str | None = Field(None, description="A PEM certificate file, to serve HTTPS.")
+    tls_certificate: str | None = Field(None, description="A PEM certificate file, in place of the service's own.")
     tls_key: str | None = Field(None, description="That certificate's private key file.")
 
 

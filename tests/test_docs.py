@@ -25,7 +25,7 @@ PUBLIC_METHODS = """
     open close authenticate as_client
     remember observe correct update retire archive restore feedback
     get memories history sources namespaces
-    search search_messages evidence context standing digest turn notice_reply
+    search search_messages evidence context standing standing_by_namespace digest turn notice_reply
     episodes episode update_episode handoff leave_handoff erase_episode erase_replies
     suggestions approve dismiss undo_review rejudge undo_rejudge label_capture rescue retrain
     conflicts resolve resolve_all undo undo_all
@@ -34,6 +34,7 @@ PUBLIC_METHODS = """
     locate namespace_for projects project create_project rename_project link_project part_project
     people add_person unshare remove_person
     create_token tokens revoke_token
+    invite invitations cancel_invitation accept_invitation devices remove_device membership
     configure revert_config pause resume health check backup restore_backup compact
 """
 INTERNAL_ARGUMENTS = {
@@ -43,6 +44,7 @@ INTERNAL_ARGUMENTS = {
     "search_messages": {"record"},
     "context": {"record"},
     "turn": {"project", "history", "replies", "after", "max_conversation_tokens", "still_wanted"},
+    "digest": {"for_file"},
     "import_file": {"on_progress"},
 }
 

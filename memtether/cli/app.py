@@ -13,6 +13,7 @@ import memtether
 from memtether.cli import (
     conflicts,
     connect,
+    devices,
     doctor,
     episodes,
     home,
@@ -57,6 +58,7 @@ def _add(panel: str, **commands: object) -> None:
 _add("Start", init=home.init, serve=serve.serve, dashboard=home.dashboard, demo=home.demo)
 _add("Clients", connect=connect.connect, disconnect=connect.disconnect, clients=connect.clients, hook=connect.hook)
 _add("Clients", mcp=serve.mcp, project=project.project, service=connect.service, doctor=doctor.doctor)
+_add("Devices", invite=devices.invite, join=devices.join, leave=devices.leave, devices=devices.app)
 _add("Memories", remember=memories.remember, observe=memories.observe, search=memories.search, list_=memories.list_)
 _add("Memories", context=memories.context, history=memories.history, correct=memories.correct)
 _add("Memories", retire=memories.retire, revive=memories.revive, pin=memories.pin, feedback=memories.feedback)

@@ -13,10 +13,15 @@ from rich.console import Console
 from rich.table import Table
 
 from memtether.errors import InvalidInput
+from memtether.home import find_home
+from memtether.home.joined import joined_service
 
 if TYPE_CHECKING:
     from memtether import Hub
+    from memtether.clients.joined_client import JoinedClient
     from memtether.inference.slot import Loading
+
+    AnyHub = Hub | JoinedClient
 
 Namespace = Annotated[str | None, typer.Option("--namespace", "-n", help="A project's name, or a namespace.")]
 Namespaces = Annotated[
@@ -32,16 +37,24 @@ errors = Console(markup=False, highlight=False, emoji=False, stderr=True)
 _CONTROLS = {code: " " for code in (*range(32), *range(127, 160)) if chr(code) != "\n"}
 
 
-def open_hub(model: "Loading" = "wait") -> "Hub":
-    """The home named by `--home`, `$MEMTETHER_HOME` or the default, as its owner."""
+def open_hub(model: "Loading" = "wait") -> "AnyHub":
+    """The memory of the home named by `--home`, `$MEMTETHER_HOME` or the default: its own, or the one it has joined."""
+    if service := joined_service(find_home()):
+        from memtether.clients.joined_client import JoinedClient
+
+        return JoinedClient(find_home(), service)
+    return open_own_hub(model)
+
+
+def open_own_hub(model: "Loading" = "wait") -> "Hub":
+    """For a command that runs a home, which a joined device refuses."""
     from memtether import Hub
 
     return Hub.open(client="cli", model=model)
 
 
-def project_at(hub: "Hub", folder: Path | None = None, *, create: bool = True, at_work: bool = False) -> str | None:
+def project_at(hub: "AnyHub", folder: Path | None = None, *, create: bool = True, at_work: bool = False) -> str | None:
     """The namespace of the project that holds a folder, by default the working one."""
-    from memtether.home import find_home
     from memtether.home.identity import identify_project
 
     return hub.locate(identify_project(folder or Path.cwd(), find_home(), at_work=at_work), create=create)

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memtether.cli.common import AsJson, Yes, confirm, errors, open_hub, print_json, print_table, say
+from memtether.cli.common import AsJson, Yes, confirm, errors, open_own_hub, print_json, print_table, say
 from memtether.clients.table import CLIENTS, Client, find_client
 from memtether.errors import InvalidInput
 from memtether.home import find_home
+from memtether.home.joined import joined_service
 
 if TYPE_CHECKING:
     from memtether import Hub
@@ -40,7 +41,8 @@ def connect(
     wanted = [*map(find_client, names or ()), *(client for client in CLIENTS if every and client.installed)]
     plans, planned = _each(wanted, lambda client: connections.plan_connect(client, home, hooks=hooks))
     _print_plans(plans, "add", empty="No client to connect. `memtether clients` lists those that MemTether knows.")
-    ollama = find_ollama() if every else None
+    joined = joined_service(home)
+    ollama = find_ollama() if every and not joined else None
     if ollama:
         say(f"Ollama answers at {ollama}: the proxy will use it.")
     if dry_run:
@@ -48,11 +50,11 @@ def connect(
     if any(plans.values()) or ollama:
         confirm("Go ahead?", yes)
 
-    with open_hub("off") as hub:
-        done, written = _each(plans, lambda client: connections.connect(hub, client, hooks=hooks))
-        for client, changes in done.items():
-            if changes:
-                say(f"Connected {client.name}: restart it. {client.note}".rstrip(), "green")
+    if joined:
+        written = _connect_each(plans, lambda client: connections.install(client, home, hooks=hooks, token=None))
+        raise typer.Exit(0 if planned and written else 1)
+    with open_own_hub("off") as hub:
+        written = _connect_each(plans, lambda client: connections.connect(hub, client, hooks=hooks))
         if ollama and not any(upstream.base_url.startswith(ollama) for upstream in hub.settings.upstreams):
             upstreams = [upstream.model_dump(exclude_defaults=True) for upstream in hub.settings.upstreams]
             hub.configure({"upstreams": [*upstreams, {"name": "ollama", "base_url": ollama, "protocol": "ollama"}]})
@@ -87,8 +89,11 @@ def disconnect(
     _print_plans(plans, "remove", empty="Nothing to disconnect.")
     if plans and not dry_run:
         confirm("Go ahead?", yes)
-        with open_hub("off") as hub:
-            done, written = _each(plans, lambda client: connections.disconnect(hub, client))
+        if joined_service(home):
+            done, written = _each(plans, lambda client: connections.uninstall(client, home))
+        else:
+            with open_own_hub("off") as hub:
+                done, written = _each(plans, lambda client: connections.disconnect(hub, client))
         succeeded &= written
         for client in done:
             say(f"Disconnected {client.name}.")
@@ -126,7 +131,7 @@ def install() -> None:
     """Start the service now and at every login."""
     from memtether.clients.autostart import login_service
 
-    with open_hub("off") as hub:
+    with open_own_hub("off") as hub:
         entry = login_service(hub.home)
     entry.install()
     say(f"The service starts now and at every login, through {entry.path}.")
@@ -152,6 +157,14 @@ def _each(
             errors.print(f"{client.name}: {error}", style="red", soft_wrap=True)
             succeeded = False
     return results, succeeded
+
+
+def _connect_each(wanted: Iterable[Client], step: Callable[[Client], "list[Change]"]) -> bool:
+    done, succeeded = _each(wanted, step)
+    for client, changes in done.items():
+        if changes:
+            say(f"Connected {client.name}: restart it. {client.note}".rstrip(), "green")
+    return succeeded
 
 
 def _print_plans(plans: "dict[Client, list[Change]]", verb: str, *, empty: str) -> None:

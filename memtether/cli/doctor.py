@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import typer
 
@@ -17,6 +17,8 @@ from memtether.text import shorten
 
 if TYPE_CHECKING:
     from memtether import Hub
+    from memtether.cli.common import AnyHub
+    from memtether.clients.joined_client import JoinedClient
 
 Result = Literal["ok", "warning", "failed"]
 Findings = Iterator[tuple[str, Result, str]]
@@ -48,6 +50,7 @@ def doctor(as_json: AsJson = False) -> None:
 
 
 def _checks(home: Path) -> Iterator[Check]:
+    from memtether.clients.joined_client import JoinedClient
     from memtether.home.config import ConfigFile
 
     step = "config"
@@ -58,7 +61,21 @@ def _checks(home: Path) -> Iterator[Check]:
     except MemTetherError as error:
         yield Check(step, "failed", str(error))
         return
-    steps: dict[str, Callable[[Hub], Findings]] = {
+    with hub:
+        yield from _run(hub, _device_steps() if isinstance(hub, JoinedClient) else _home_steps())
+
+
+def _device_steps() -> "dict[str, Callable[[Any], Findings]]":
+    return {
+        "service": _joined_service,
+        "hooks": _hooks,
+        "excluded": _excluded_folders,
+        "clients": _device_connections,
+    }
+
+
+def _home_steps() -> "dict[str, Callable[[Any], Findings]]":
+    return {
         "home": _home,
         "write": _write_and_index,
         "read": _read,
@@ -70,12 +87,41 @@ def _checks(home: Path) -> Iterator[Check]:
         "excluded": _excluded_folders,
         "clients": _connections,
     }
-    with hub:
-        for name, findings in steps.items():
-            try:
-                yield from (Check(*finding) for finding in findings(hub))
-            except (MemTetherError, OSError) as error:
-                yield Check(name, "failed", str(error))
+
+
+def _run(hub: "AnyHub", steps: "dict[str, Callable[[Any], Findings]]") -> Iterator[Check]:
+    for name, findings in steps.items():
+        try:
+            yield from (Check(*finding) for finding in findings(hub))
+        except (MemTetherError, OSError) as error:
+            yield Check(name, "failed", str(error))
+
+
+def _joined_service(hub: "JoinedClient") -> Findings:
+    if unsent := hub.unsent():
+        yield "spool", "warning", f"Messages and replies that were waiting on this device: {unsent}."
+    yield "joined", "ok", f"{hub.url} knows this device as {hub.membership().name}."
+    problems = hub.health().problems
+    yield ("service", "failed", " ".join(problems)) if problems else ("service", "ok", "Running.")
+    if hub.settings.extraction.paused or hub.health().paused:
+        yield "capture", "warning", "Paused, here or on the service. `memtether resume` there ends that."
+
+
+def _device_connections(hub: "JoinedClient") -> Findings:
+    from memtether.clients.connections import status
+    from memtether.clients.entries import stored_token
+    from memtether.clients.table import CLIENTS
+
+    for client in CLIENTS:
+        found = status(client, hub.home)
+        if found.problem:
+            yield found.id, "warning" if found.state == "broken" else "failed", found.problem
+        elif found.state == "detected":
+            yield found.id, "warning", f"Not connected. Run `memtether connect {found.id}`."
+        elif found.state == "connected" and (token := stored_token(client, hub.home)) and not hub.knows(token):
+            yield found.id, "failed", "The service does not know its token. Disconnect it, and connect it again."
+        elif found.state == "connected":
+            yield found.id, "ok", f"Connected through {found.path}."
 
 
 def _home(hub: "Hub") -> Findings:
@@ -152,7 +198,7 @@ def _service(hub: "Hub") -> Findings:
         yield "service", "ok", "Running."
 
 
-def _hooks(hub: "Hub") -> Findings:
+def _hooks(hub: "AnyHub") -> Findings:
     from memtether.clients.hook import LOG_FILE
 
     log = hub.home / LOG_FILE
@@ -161,7 +207,7 @@ def _hooks(hub: "Hub") -> Findings:
             yield "hooks", "warning", f"One failed in the last day; see {log}. The latest: {last}"
 
 
-def _excluded_folders(hub: "Hub") -> Findings:
+def _excluded_folders(hub: "AnyHub") -> Findings:
     for warning in unmatched(hub.settings.privacy.excluded_folders):
         yield "excluded", "warning", warning
 

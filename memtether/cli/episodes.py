@@ -7,7 +7,7 @@ import typer
 from memtether.cli.common import AsJson, Namespaces, open_hub, print_json, print_table, project_at, say
 
 if TYPE_CHECKING:
-    from memtether import Hub
+    from memtether.cli.common import AnyHub
 
 Topic = Annotated[
     list[str] | None, typer.Argument(help="What it was about. Without one, the latest.", metavar="[TOPIC]")
@@ -40,7 +40,7 @@ def episodes(
     print_table(("id", "ended", "client", "namespace", "title"), rows, empty="No conversation is on record for that.")
 
 
-def _here(hub: "Hub") -> list[str]:
+def _here(hub: "AnyHub") -> list[str]:
     """In a project, its own and the personal ones. Anywhere else, all."""
     project = project_at(hub, create=False)
     return [project, hub.default_namespace] if project else hub.namespaces()

@@ -10,9 +10,10 @@ from typing import Annotated
 import typer
 import yaml
 
-from memtether.cli.common import AsJson, Yes, confirm, open_hub, print_json, print_table, say
+from memtether.cli.common import AsJson, Yes, confirm, open_hub, open_own_hub, print_json, print_table, say
 from memtether.errors import InvalidInput
 from memtether.home import find_home
+from memtether.home.joined import DEVICE_SETTINGS, joined_service, require_not_joined, services_setting
 
 Port = Annotated[int | None, typer.Option(help="The dashboard's port, if not 8501.")]
 NoOpen = Annotated[bool, typer.Option("--no-open", help="Do not open a browser.")]
@@ -20,7 +21,7 @@ NoOpen = Annotated[bool, typer.Option("--no-open", help="Do not open a browser."
 
 def init() -> None:
     """Create the home, fetch the model, and say what will be kept."""
-    with open_hub() as hub:
+    with open_own_hub() as hub:
         hub.warm_up()
         storage, ttl = hub.settings.storage, hub.settings.memory.ttl_policy
         say(
@@ -44,6 +45,7 @@ def init() -> None:
 
 def dashboard(port: Port = None, no_open: NoOpen = False) -> None:
     """Open the dashboard."""
+    require_not_joined(find_home())
     _run_dashboard(find_home(), port, browser=not no_open)
 
 
@@ -97,6 +99,10 @@ def config(
         described = describe_settings(hub.settings)
         for warning in unmatched(hub.settings.privacy.excluded_folders):
             typer.echo(warning, err=True)
+    if joined_service(find_home()):
+        if key and not any(f"{name}.".startswith(f"{key}.") for name in DEVICE_SETTINGS):
+            raise services_setting(key)
+        described = {name: described[name] for name in DEVICE_SETTINGS}
     if key and key not in described:
         guess = "".join(f" Did you mean `{name}`?" for name in difflib.get_close_matches(key, described, n=1))
         described = {name: each for name, each in described.items() if name.startswith(f"{key}.")}
@@ -131,7 +137,7 @@ def backup(
     path: Annotated[Path | None, typer.Argument(help="Where to, if not the home's backups folder.")] = None,
 ) -> None:
     """Copy the database, even while it is in use."""
-    with open_hub("off") as hub:
+    with open_own_hub("off") as hub:
         say(str(hub.backup(path)))
 
 
@@ -152,11 +158,11 @@ def restore(path: Annotated[Path, typer.Argument(help="A file made by `backup`."
 
 def compact() -> None:
     """Apply TTLs and retention now, and give free space back."""
-    with open_hub("off") as hub:
+    with open_own_hub("off") as hub:
         say(f"Gave back {hub.compact() / 2**20:.1f} MB.")
 
 
 def retrain() -> None:
     """Train capture and recall again, for the present model and your own labels."""
-    with open_hub() as hub:
+    with open_own_hub() as hub:
         say(f"Trained, with {hub.retrain()} labels of your own.")

@@ -23,7 +23,7 @@ from memtether.models import MEMORY_TYPES, STANDING_REASONS, Memory
 from memtether.namespaces import is_project
 
 if TYPE_CHECKING:
-    from memtether import Hub
+    from memtether.cli.common import AnyHub
 
 _TIME = "A date or an ISO 8601 time, in your time zone unless it has an offset."
 
@@ -72,7 +72,7 @@ def _marked(memory: Memory) -> str:
     return " ".join([*filter(marks.get, marks), memory.content, *author])
 
 
-def _known(hub: "Hub", namespaces: list[str] | None) -> list[str] | None:
+def _known(hub: "AnyHub", namespaces: list[str] | None) -> list[str] | None:
     """Warn of a name that holds nothing, which is usually misspelt."""
     for name in namespaces or ():
         if name not in (known := hub.namespaces()) and not hub.memories(name, limit=1):
@@ -113,14 +113,14 @@ def remember(
             _say_where(hub, memory)
 
 
-def _project_for(hub: "Hub", text: str) -> str | None:
+def _project_for(hub: "AnyHub", text: str) -> str | None:
     """A plain folder starts a project only for a statement that calls it one."""
     from memtether.recall.mentions import is_about_this_project
 
     return project_at(hub, at_work=is_about_this_project(text))
 
 
-def _say_where(hub: "Hub", memory: Memory) -> None:
+def _say_where(hub: "AnyHub", memory: Memory) -> None:
     say(f"It is in the project {hub.project(memory.namespace).name}.")
     if memory.personal:
         say(f"It may be about you, so no teammate or project file gets it. `memtether share {memory.id}` shares it.")

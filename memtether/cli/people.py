@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memtether.cli.common import AsJson, open_hub, print_json, print_table, say
+from memtether.cli.common import AsJson, open_own_hub, print_json, print_table, say
 from memtether.cli.projects import named
 from memtether.models import Person
 
@@ -36,7 +36,7 @@ def people(context: typer.Context, as_json: AsJson = False) -> None:
 @app.command("list")
 def list_(as_json: AsJson = False) -> None:
     """List your teammates."""
-    with open_hub("off") as hub:
+    with open_own_hub("off") as hub:
         found = hub.people()
         rows = [(each.name, _project_names(hub, each), each.tokens, each.memories, each.removed_at) for each in found]
     if as_json:
@@ -51,21 +51,21 @@ def add(
     name: str, projects: Annotated[list[str] | None, typer.Argument(help=_PROJECTS)] = None, as_json: AsJson = False
 ) -> None:
     """Add a teammate if they are new, and share projects with them."""
-    with open_hub("off") as hub:
+    with open_own_hub("off") as hub:
         _report(hub, hub.add_person(name, [named(hub, each) for each in projects or ()]), as_json)
 
 
 @app.command()
 def unshare(name: str, projects: Annotated[list[str], typer.Argument(help=_PROJECTS)], as_json: AsJson = False) -> None:
     """Stop sharing projects with a teammate, at once."""
-    with open_hub("off") as hub:
+    with open_own_hub("off") as hub:
         _report(hub, hub.unshare(name, [named(hub, each) for each in projects]), as_json)
 
 
 @app.command()
 def remove(name: str, as_json: AsJson = False) -> None:
     """Shut a teammate out at once, with all their devices and tokens."""
-    with open_hub("off") as hub:
+    with open_own_hub("off") as hub:
         person = hub.remove_person(name)
     if as_json:
         print_json(person)

@@ -12,7 +12,7 @@ from memtether.home.identity import ProjectIdentity, identify_project
 from memtether.models import Project
 
 if TYPE_CHECKING:
-    from memtether import Hub
+    from memtether.cli.common import AnyHub
 
 app = typer.Typer(help="List, rename, link and part projects.")
 
@@ -27,7 +27,7 @@ def _this_folder() -> ProjectIdentity:
     return identity
 
 
-def named(hub: "Hub", project: str) -> str:
+def named(hub: "AnyHub", project: str) -> str:
     namespace = hub.locate(_this_folder()) if project == _HERE else project
     if namespace is None:
         raise InvalidInput("This token may not use this folder's project. Ask the home's owner to share it.")

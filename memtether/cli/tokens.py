@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from memtether.cli.common import AsJson, Namespaces, errors, open_hub, print_json, print_table, say
+from memtether.cli.common import AsJson, Namespaces, errors, open_own_hub, print_json, print_table, say
 
 app = typer.Typer(no_args_is_help=True, help="Create, list and revoke clients' tokens.")
 
@@ -22,7 +22,7 @@ def create(
     as_json: AsJson = False,
 ) -> None:
     """Create a token. Without --shared or --namespace it gets a namespace of its own name."""
-    with open_hub("off") as hub:
+    with open_own_hub("off") as hub:
         token, secret = hub.create_token(
             name,
             namespaces=namespaces or (),
@@ -43,7 +43,7 @@ def create(
 @app.command("list")
 def list_(as_json: AsJson = False) -> None:
     """List the tokens."""
-    with open_hub("off") as hub:
+    with open_own_hub("off") as hub:
         tokens = hub.tokens()
     if as_json:
         print_json(tokens)
@@ -65,6 +65,6 @@ def list_(as_json: AsJson = False) -> None:
 @app.command()
 def revoke(name: str) -> None:
     """Stop a token from working, at once."""
-    with open_hub("off") as hub:
+    with open_own_hub("off") as hub:
         hub.revoke_token(name)
     say(f"Revoked {name}.")

@@ -16,7 +16,7 @@ from memtether.models import ImportSummary
 from memtether.text import shorten
 
 if TYPE_CHECKING:
-    from memtether.formats import Export, Preview
+    from memtether.formats import Preview
 
 imports = typer.Typer()
 
@@ -52,7 +52,7 @@ def import_(
         raise typer.Exit(130) from None
     if as_json:
         return print_json(summary)
-    _show_summary(source, summary)
+    show_summary(f"{source.format}: {'restored' if source.is_backup else 'added'}", summary)
     if waiting:
         say(f"Suggestions waiting: {waiting:,}. See them with `memtether suggestions`, or leave them to lapse.")
     return None
@@ -134,9 +134,8 @@ def _show_preview(found: "Preview", zone: tzinfo) -> None:
     _show_warnings(found.warnings)
 
 
-def _show_summary(source: "Export", summary: ImportSummary) -> None:
-    verb = "restored" if source.is_backup else "added"
-    say(f"{source.format}: {verb} {_amounts(summary.messages, summary.memories)}.")
+def show_summary(opening: str, summary: ImportSummary) -> None:
+    say(f"{opening} {_amounts(summary.messages, summary.memories)}.")
     if summary.replies:
         say(f"Replies kept as evidence: {summary.replies:,}. storage.reply_retention says for how long.")
     if summary.projects:

@@ -13,7 +13,8 @@ from memtether.clients.entries import ConfigEntry, hook_entries, server_entry, s
 from memtether.clients.table import CLIENTS, Basis, Client
 from memtether.errors import InvalidInput, Unauthorized
 from memtether.home import write_atomically
-from memtether.namespaces import PROJECT_PREFIX
+from memtether.models import Token
+from memtether.namespaces import EVERY_PROJECT
 
 if TYPE_CHECKING:
     from memtether.hub import Hub
@@ -92,6 +93,10 @@ def statuses(home: Path) -> list[Status]:
     return [status(client, home) for client in CLIENTS]
 
 
+def connected_clients(home: Path) -> list[Client]:
+    return [client for client in CLIENTS if status(client, home).state == "connected"]
+
+
 def status(client: Client, home: Path) -> Status:
     state: State = "detected" if client.installed else "not found"
     problem = ""
@@ -99,7 +104,7 @@ def status(client: Client, home: Path) -> Status:
         if plan_disconnect(client, home):
             state = "connected"
             # Hooks are optional, so only files that hold something of ours are compared.
-            if plan_connect(client, home, hooks=_has_hooks(client, home)):
+            if plan_connect(client, home, hooks=has_hooks(client, home)):
                 state = "outdated"
                 problem = f"It is set up for another home or installation. Run `memtether connect {client.id}`."
     except InvalidInput as error:
@@ -115,7 +120,8 @@ def plan_connect(client: Client, home: Path, *, hooks: bool = True, token: str |
             f"Convert it in {client.name} first."
         )
     changes = []
-    for file in _files(client, home, token or stored_token(client, home) or "", hooks):
+    token = stored_token(client, home) if token is None else token
+    for file in _files(client, home, token or "", hooks):
         document = Document.read(file.path)
         if (connected := file.connected(document)) != document:
             changes.append(Change(file.path, file.holds, connected.text))
@@ -131,11 +137,20 @@ def plan_disconnect(client: Client, home: Path) -> list[Change]:
 
 
 def connect(hub: "Hub", client: Client, *, hooks: bool = True) -> list[Change]:
-    """Give a client its token, MCP entry and hooks. Each file is first copied to `<name>.memtether-backup`."""
+    """Give a client its token, MCP entry and hooks."""
     _check_writable(plan_connect(client, hub.home, hooks=hooks))
     token = None if has_valid_token(hub, client) else _replace_token(hub, client)
-    changes = plan_connect(client, hub.home, hooks=hooks, token=token)
-    files = {file.path: file for file in _files(client, hub.home, "")}
+    return install(client, hub.home, hooks=hooks, token=token)
+
+
+def install(client: Client, home: Path, *, hooks: bool, token: str | None) -> list[Change]:
+    """Write a client's entries. Each file is first copied to `<name>.memtether-backup`.
+
+    With None it keeps the token that it has. On a joined device, an empty one stands for the device's.
+    """
+    changes = plan_connect(client, home, hooks=hooks, token=token)
+    _check_writable(changes)
+    files = {file.path: file for file in _files(client, home, "")}
     for change in changes:
         file = files[change.path]
         with _writing(file.path):
@@ -149,11 +164,16 @@ def connect(hub: "Hub", client: Client, *, hooks: bool = True) -> list[Change]:
 
 def disconnect(hub: "Hub", client: Client) -> list[Change]:
     """Take a client's entries out and revoke its token. Its memories stay."""
-    changes = plan_disconnect(client, hub.home)
-    _check_writable(changes)
+    _check_writable(plan_disconnect(client, hub.home))
     if _token_name(hub, client) == client.id:
         hub.revoke_token(client.id)
-    backups = {file.path: file.backup for file in _files(client, hub.home, "")}
+    return uninstall(client, hub.home)
+
+
+def uninstall(client: Client, home: Path) -> list[Change]:
+    changes = plan_disconnect(client, home)
+    _check_writable(changes)
+    backups = {file.path: file.backup for file in _files(client, home, "")}
     for change in changes:
         with _writing(change.path):
             _write(change)
@@ -167,6 +187,16 @@ def has_valid_token(hub: "Hub", client: Client) -> bool:
     return _token_name(hub, client) is not None
 
 
+def has_restricted_token(hub: "Hub", client: Client) -> bool:
+    name = _token_name(hub, client)
+    return any(token.name == name and _is_restricted(token) for token in hub.tokens())
+
+
+def _is_restricted(token: Token) -> bool:
+    shared = EVERY_PROJECT in token.namespaces
+    return bool(token.private or token.read_only or token.tags or token.types or not shared)
+
+
 def _token_name(hub: "Hub", client: Client) -> str | None:
     try:
         return hub.authenticate(stored_token(client, hub.home)).caller.name
@@ -178,8 +208,7 @@ def _replace_token(hub: "Hub", client: Client) -> str:
     """A new secret for a client that has lost its own. A token that the user restricted is never widened."""
     for old in hub.tokens():
         if old.name == client.id and not old.revoked_at:
-            shared = f"{PROJECT_PREFIX}*" in old.namespaces
-            if old.private or old.read_only or old.tags or old.types or not shared:
+            if _is_restricted(old):
                 raise InvalidInput(
                     f"A restricted token named {old.name} exists. Run `memtether token revoke {old.name}` first."
                 )
@@ -187,7 +216,7 @@ def _replace_token(hub: "Hub", client: Client) -> str:
     return hub.create_token(client.id, shared=True)[1]
 
 
-def _has_hooks(client: Client, home: Path) -> bool:
+def has_hooks(client: Client, home: Path) -> bool:
     if client.hooks is None:
         return False
     document = Document.read(client.path(client.hooks.file))

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from memtether.clients.service_link import ask_service
 from memtether.home import find_home
+from memtether.home.joined import joined_service
 
 TYPE_CHECKING = False  # `typing` is slow to import
 if TYPE_CHECKING:
@@ -62,15 +63,19 @@ def _run(event: str, client: str, home: Path) -> None:
     if "agent_id" in payload and event != "start":
         return  # a subagent: its prompts are written by a model
     call = _call(event, client, payload)
+    is_typed = event == "prompt" and _keep_typed(home, call, str(payload.get("transcript_path") or ""))
+    if service := joined_service(home):
+        from memtether.clients.device_hook import answer_on_device
+
+        _print(event, client, payload, answer_on_device(home, service, call, lambda text: _log_failure(home, text)))
+        return
     if event == "reply" and home.is_dir():
         from memtether.clients.safekeeping import note_reply
 
         note_reply(home, call)
-    entry = _spooled(home, call, str(payload.get("transcript_path") or "")) if event == "prompt" else None
+    entry = _spooled(home, call) if is_typed else None
     try:
-        output = _output(event, client, payload, _answer(home, call))
-        if output or client == "cursor":
-            print(json.dumps(output), flush=True)
+        _print(event, client, payload, _answer(home, call))
         if entry:
             entry.done()
     finally:
@@ -78,8 +83,8 @@ def _run(event: str, client: str, home: Path) -> None:
             entry.close()
 
 
-def _spooled(home: Path, call: "dict[str, Any]", transcript: str) -> "Entry | None":
-    from memtether.clients.safekeeping import keep_safe
+def _keep_typed(home: Path, call: "dict[str, Any]", transcript: str) -> bool:
+    """Cut a prompt down to what its user typed. False if a script or a saved command wrote all of it."""
     from memtether.clients.templates import is_template
     from memtether.privacy.abridging import abridged
     from memtether.privacy.authorship import approved_plan, human_text, scheduled_prompt
@@ -89,14 +94,23 @@ def _spooled(home: Path, call: "dict[str, Any]", transcript: str) -> "Entry | No
     try:
         if is_template(call["client"], call["text"], transcript, call["folders"][0]):
             call["scheduled"] = call["text"]  # like a timer's prompt, it is given memories and leaves none
-            return None
+            return False
+    except Exception as error:  # noqa: BLE001 (the message may still get through)
+        _log_failure(home, f"it is unknown who wrote the prompt: {type(error).__name__}: {error}")
+    return True
+
+
+def _spooled(home: Path, call: "dict[str, Any]") -> "Entry | None":
+    from memtether.clients.safekeeping import keep_safe
+
+    try:
         return keep_safe(home, call)
     except Exception as error:  # noqa: BLE001 (the message may still get through)
         _log_failure(home, f"the message could not be spooled: {type(error).__name__}: {error}")
         return None
 
 
-def _output(event: str, client: str, payload: "dict[str, Any]", answer: dict[str, str]) -> dict[str, object]:
+def _print(event: str, client: str, payload: "dict[str, Any]", answer: dict[str, str]) -> None:
     """An answer in the client's own form."""
     output: dict[str, object] = {}
     if client == "cursor" and event == "prompt":
@@ -108,7 +122,8 @@ def _output(event: str, client: str, payload: "dict[str, Any]", answer: dict[str
         output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": answer["text"]}
     if answer.get("notice"):
         output["systemMessage"] = answer["notice"]
-    return output
+    if output or client == "cursor":
+        print(json.dumps(output), flush=True)
 
 
 def _call(event: str, client: str, payload: "dict[str, Any]") -> "dict[str, Any]":

@@ -1,19 +1,18 @@
 """What a hook's event does to memory. The service and a hook with no service both come here."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from memtether.clients.openings import SHOWING_NOTICES, loses_context, takes_block
+from memtether.engine.spooled_prompts import LateWords
 from memtether.home.identity import ProjectIdentity, identify_workspace
 from memtether.home.projects import is_excluded
 from memtether.hub import Hub
 from memtether.models import Memory
 from memtether.text import HAN, shorten
 
-_NEW_CONTEXT = ("compact", "clear")  # session starts after which the model no longer has what it was given
-_DROPPED_OPENINGS = {("gemini-cli", "clear"), ("gemini-cli", "resume")}  # the client throws their block away
-_SHOWING_NOTICES = ("claude-code", "codex", "gemini-cli")  # these show `systemMessage` to the person alone
 _NOTICE_MEMORIES, _NOTICE_CHARS = 3, 100
 
 
@@ -22,7 +21,7 @@ class HookCall:
     """One event of a coding agent. `turn` is equal only when the same event is reported again.
 
     `key` is that of the prompt's copy in the spool, if it has one. `scheduled` is a prompt that a timer will send.
-    Another machine sends its `project` in place of `folders`.
+    Another machine sends its `project` in place of `folders`, and says whether capture is `paused` there.
     """
 
     event: Literal["start", "prompt", "reply", "compact"]
@@ -35,6 +34,7 @@ class HookCall:
     key: str = ""
     scheduled: str = ""
     project: ProjectIdentity | None = None
+    paused: bool = False
 
 
 def answer(hub: Hub, call: HookCall) -> dict[str, str]:
@@ -42,10 +42,40 @@ def answer(hub: Hub, call: HookCall) -> dict[str, str]:
     excluded = hub.settings.privacy.excluded_folders
     if hub.is_revoked(call.client) or any(is_excluded(folder, excluded) for folder in call.folders):
         return {"text": "", "notice": ""}
-    hub = hub.as_client(call.client)
-    conversation = f"{call.client}:{call.session}"
+    return _answer(hub.as_client(call.client), call)
+
+
+def answer_device(hub: Hub, call: HookCall) -> dict[str, str]:
+    """As `answer`. A device has applied its own off switches, and its clients are not this machine's."""
+    return _answer(_on_device(hub, call), replace(call, folders=[]))
+
+
+def take_late(hub: Hub, call: HookCall, id: str, age: int) -> None:
+    """Take in an event that has waited `age` microseconds in a device's spool, under that `id`."""
+    hub = _on_device(hub, call)
+    conversation = _conversation(hub, call)
+    if loses_context(call.event, call.client, call.source):
+        hub.forget_given(conversation)
+    if call.scheduled:
+        hub.expect_prompt(conversation, call.scheduled)
+    if call.text:
+        is_reply = call.event == "reply"
+        hub.hear_late(LateWords(call.text, id if is_reply else call.key, conversation, call.project, age, is_reply))
+
+
+def _on_device(hub: Hub, call: HookCall) -> Hub:
+    return (hub.as_paused() if call.paused else hub).as_client(call.client)
+
+
+def _conversation(hub: Hub, call: HookCall) -> str:
+    """It opens with its source, which on a teammate's device has their name too."""
+    return f"{hub.caller.name if hub.caller.device else call.client}:{call.session}"
+
+
+def _answer(hub: Hub, call: HookCall) -> dict[str, str]:
+    conversation = _conversation(hub, call)
     text = _block(hub, call, conversation)
-    shows = call.client in _SHOWING_NOTICES and call.event in ("prompt", "reply")
+    shows = call.client in SHOWING_NOTICES and call.event in ("prompt", "reply")
     # A prompt's own message is judged after its hook, so it is told of when the reply ends.
     news = hub.newly_remembered(conversation, wait=call.event == "reply") if shows else []
     return {"text": text, "notice": _notice(news)}
@@ -61,10 +91,9 @@ def _block(hub: Hub, call: HookCall, conversation: str) -> str:
     if call.event == "reply":
         hub.notice_reply(conversation, call.text)
         return ""
-    dropped = (call.client, call.source) in _DROPPED_OPENINGS
-    if call.event == "compact" or call.source in _NEW_CONTEXT or dropped:
+    if loses_context(call.event, call.client, call.source):
         hub.forget_given(conversation)
-    if call.event == "compact" or dropped:
+    if not takes_block(call.event, call.client, call.source):
         return ""
     if call.scheduled:
         hub.expect_prompt(conversation, call.scheduled)

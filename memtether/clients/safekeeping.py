@@ -23,20 +23,13 @@ if TYPE_CHECKING:
 
 def keep_safe(home: Path, call: "dict[str, Any]") -> spool.Entry | None:
     """Spool a prompt, unless none of it may be stored. The call gets the `key` by which both are known as one."""
-    _heed_request(home, call)
-    config = _read_config(home)
-    privacy = config.get("privacy") or {}
-    if (config.get("extraction") or {}).get("paused"):
+    heed_request(home, call)
+    config = read_config(home)
+    if is_paused(config) or is_off_in(config, call["folders"]):
         return None
-    if any(is_excluded(folder, privacy.get("excluded_folders") or ()) for folder in call["folders"]):
+    if not (text := storable_prompt(home, call, human_text(call["text"]))):
         return None
-    if not (text := storable(human_text(call["text"]))):
-        return None
-    if spool.secret_request(home, call["client"], call["session"]).exists():
-        from memtether.privacy.answers import redact_answer
-
-        text = redact_answer(text)
-    if secret_keys := privacy.get("secret_field_keys"):
+    if secret_keys := (config.get("privacy") or {}).get("secret_field_keys"):
         text = _sealed(home, text, secret_keys)
     call["key"] = hashlib.sha256(ascii((call["client"], call["session"], call["turn"], text)).encode()).hexdigest()
     fields = {name: call[name] for name in ("client", "session", "folders", "key")}
@@ -51,19 +44,32 @@ def keep_safe(home: Path, call: "dict[str, Any]") -> spool.Entry | None:
     )
 
 
+def is_paused(config: "dict[str, Any]") -> bool:
+    return bool((config.get("extraction") or {}).get("paused"))
+
+
+def is_off_in(config: "dict[str, Any]", folders: list[str]) -> bool:
+    excluded = (config.get("privacy") or {}).get("excluded_folders") or ()
+    return any(is_excluded(folder, excluded) for folder in folders)
+
+
+def storable_prompt(home: Path, call: "dict[str, Any]", typed: str) -> str:
+    text = storable(typed)
+    if text and spool.Mark(home, call["client"], call["session"], "asked").is_set():
+        from memtether.privacy.answers import redact_answer
+
+        return redact_answer(text)
+    return text
+
+
 def note_reply(home: Path, call: "dict[str, Any]") -> None:
     """A bare password looks like any word, so the next prompt must know whether one was asked for."""
     from memtether.privacy.answers import asks_for_secret
 
-    request = spool.secret_request(home, call["client"], call["session"])
-    if asks_for_secret(call["text"]):
-        request.parent.mkdir(mode=0o700, exist_ok=True)
-        request.touch(0o600)
-    else:
-        request.unlink(missing_ok=True)
+    spool.Mark(home, call["client"], call["session"], "asked").set(asks_for_secret(call["text"]))
 
 
-def _heed_request(home: Path, call: "dict[str, Any]") -> None:
+def heed_request(home: Path, call: "dict[str, Any]") -> None:
     """Mark a prompt that an earlier one put off the record. The database may never have had that one."""
     path = spool.confidence_request(home, call["client"], call["session"])
     before = path.read_text("utf-8") if path.exists() else None
@@ -76,7 +82,7 @@ def _heed_request(home: Path, call: "dict[str, Any]") -> None:
         write_atomically(path, after.encode())
 
 
-def _read_config(home: Path) -> "dict[str, Any]":
+def read_config(home: Path) -> "dict[str, Any]":
     path = home / CONFIG_FILE
     try:
         return yaml.safe_load(path.read_bytes()) or {}

@@ -49,7 +49,7 @@ def _connection(service: Service) -> http.client.HTTPConnection:
 
 
 def _proves_itself(connection: http.client.HTTPConnection, service: Service) -> bool:
-    challenge = Challenge(service)
+    challenge = Challenge(service.token)
     connection.request("GET", challenge.path, headers=challenge.headers)
     response = connection.getresponse()
     response.read()

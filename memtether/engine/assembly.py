@@ -14,6 +14,7 @@ from memtether.engine.comparison import Comparison
 from memtether.engine.conflicts import Conflicts
 from memtether.engine.continuations import Continuations
 from memtether.engine.conversations import Conversations
+from memtether.engine.devices import Devices
 from memtether.engine.digests import Digests
 from memtether.engine.directory import Directory
 from memtether.engine.episodes import Episodes
@@ -21,6 +22,7 @@ from memtether.engine.eraser import Eraser
 from memtether.engine.housekeeper import Housekeeper
 from memtether.engine.importer import Importer
 from memtether.engine.inbox import Inbox
+from memtether.engine.invitations import Invitations
 from memtether.engine.journal import Journal, Trace
 from memtether.engine.judgement import Judgement
 from memtether.engine.ledger import Ledger
@@ -44,6 +46,7 @@ from memtether.home.config import ConfigFile, database_path
 from memtether.index.scans import Index
 from memtether.inference import Embedder
 from memtether.inference.slot import Loading, ModelSlot
+from memtether.settings import Settings
 from memtether.store import backend
 from memtether.store.scope import Scope
 
@@ -88,22 +91,27 @@ class Engine:
         self.eraser = Eraser(db, ledger, journal, projections, housekeeper, home / CACHE)
         self.importer = Importer(home, db, ledger, digests, judgement, comparison, inbox, recaps, self.projects)
         self.transfer = Transfer(home, db, journal, problems, housekeeper, self.importer)
-        self.tokens = Tokens(db, ledger)
+        self.tokens = Tokens(db, ledger, problems)
+        self.devices = Devices(db, ledger, digests)
         self.administration = Administration(home, config, db, ledger, judgement, journal, problems)
+        self.invitations = Invitations(home, db, ledger, self.devices, self.people, self.administration)
         if folder := synced_folder(db.path):
             warning = f"The database is inside {folder}, and syncing a live SQLite file damages it. Move the home out."
             problems.report("sync", warning)
 
     @contextlib.contextmanager
     def call(
-        self, caller: Caller, *, admin: bool = False, writes: bool = False, vectors: bool = False
+        self, caller: Caller, *, admin: bool = False, person: bool = False, writes: bool = False, vectors: bool = False
     ) -> Iterator[Call]:
         """Check a caller's rights, bring the store up to the present, and fix the settings and the time.
 
+        `person` is for what people do to their own words, on any of their devices, and no program's token may.
         `vectors` is for a call that compares by meaning, and so needs the model and what it has yet to embed.
         """
         if admin:
             caller.require_admin()
+        if person:
+            caller.require_person()
         if writes:
             caller.require_writer()
         self.housekeeper.prepare(vectors=vectors)
@@ -114,7 +122,7 @@ class Engine:
 
     def unprepared_call(self, caller: Caller) -> Call:
         """For a call that a waiting chat makes often, or that must work on a store that cannot be written."""
-        settings = self.config.settings
+        settings = self.settings_for(caller)
         caller = self.people.rights(caller, settings.memory.default_namespace)
         return Call(caller, settings, self.ledger.now(), self.masking, self.directory)
 
@@ -124,6 +132,10 @@ class Engine:
             with self.call(HOUSEKEEPER, vectors=True) as call:
                 if not self.links.compare_some(call):
                     return
+
+    def settings_for(self, caller: Caller) -> Settings:
+        settings = self.config.settings
+        return settings.changed({"extraction.paused": True}) if caller.paused else settings
 
     def recall(self, call: Call, kind: str, scope: Scope) -> Trace:
         """Begin a recall of memories, once the messages that wait for these namespaces are judged."""

@@ -19,7 +19,7 @@ from memtether.privacy import SEALED_MARK
 from memtether.recall.mentions import is_about, mentions
 from memtether.settings import Settings, duration_micros
 from memtether.store import Connection, episodes, memories
-from memtether.store.records import EpisodeRecord, MemoryRecord, MessageRecord
+from memtether.store.records import EpisodeRecord, ImportLogRecord, MemoryRecord, MessageRecord
 from memtether.store.scope import Reader, Scope
 
 Namespaces = str | Sequence[str] | None
@@ -159,6 +159,9 @@ class Call:
     def is_anothers(self, row: MemoryRecord) -> bool:
         """Whether it is another person's word, which only they and the home's owner may change."""
         return row.owner != self.caller.owner and not self.caller.admin
+
+    def is_own(self, row: MemoryRecord | MessageRecord | ImportLogRecord) -> bool:
+        return self.caller.admin or (row.owner == self.caller.owner and self.caller.may_use(row.namespace))
 
     def may_read(self, message: MessageRecord | EpisodeRecord) -> bool:
         caller = self.caller

@@ -24,10 +24,16 @@ class Caller:
     admin: bool = True
     model: bool = False  # it reads masked text, and what it writes is not the user's word
     projects: frozenset[str] | None = None  # for a teammate, the only ones that are shared with them
+    device: str | None = None  # the joined device that it calls from, which says which of its clients this is
+    paused: bool = False  # capture is paused on its device
 
     def as_client(self, name: str | None = None, *, model: bool = True) -> Self:
         """This caller as an AI client. `name` is stamped as the source, unless a token has already named it."""
-        named = checks.name(name, "A client's name") if name is not None and self.namespaces is None else self.name
+        named = self.name
+        if name is not None and self.device and self.owner:  # so that no teammate's conversation passes for another's
+            named = f"{self.owner}/{checks.name(name, 'A client name')}"
+        elif name is not None and self.namespaces is None:
+            named = checks.name(name, "A client's name")
         return replace(self, name=named, model=model or self.model, admin=False)
 
     def default_namespace(self, settings: Settings) -> str:
@@ -74,9 +80,20 @@ class Caller:
         if self.model:
             raise Forbidden(refusal)
 
+    @property
+    def is_local(self) -> bool:
+        """Whether it is the home's owner on this very machine, so that the folders it names may be looked at."""
+        return self.namespaces is None and self.device is None
+
+    def require_person(self) -> None:
+        """Refuse all but the home's owner and someone at a device that has joined."""
+        if self.device is None or self.model:
+            self.require_admin()
+
     def require_admin(self) -> None:
         if not self.admin:
-            raise Forbidden("Only the home's owner may do this. Use the admin token from config.yaml.")
+            remedy = "Do it on the service's machine." if self.device else "Use the admin token from config.yaml."
+            raise Forbidden(f"Only the home's owner may do this. {remedy}")
 
 
 HOUSEKEEPER = Caller("housekeeping")

@@ -15,6 +15,7 @@ from memtether.engine.projections import Projections
 from memtether.engine.traces import Text, Traces, clean_own_backups
 from memtether.errors import Forbidden, InvalidInput, NotFound, StorageError
 from memtether.models import UNBELIEVED, Erasure, Forgotten, Repeat
+from memtether.namespaces import person_of
 from memtether.store import (
     Connection,
     Database,
@@ -109,17 +110,16 @@ class Eraser:
         return Erasure(len(ids), len(said), self._clear_files(call, texts), replies=len(told))
 
     def forgotten(self, call: Call, namespace: str | None) -> Forgotten:
-        name = namespace and call.namespace(namespace)
         with self.database.read() as db:
-            known, said = forgetting.forgotten_memories(db, name), forgetting.forgotten_messages(db, name)
-        known, said = list(filter(call.may_see, known)), list(filter(call.may_read, said))
+            known, said = _forgotten(call, db, namespace)
+        known = [row for row in known if call.may_see(row._replace(forgotten_at=None))]
+        said = list(filter(call.may_read, said))
         return Forgotten(list(map(call.memory, known)), list(map(call.message, said)))
 
     def erase_forgotten(self, call: Call, namespace: str | None) -> Erasure:
-        name = namespace and call.namespace(namespace)
         with self._erasing(call) as (writer, traces):
-            ids = [row.id for row in forgetting.forgotten_memories(writer.db, name)]
-            said = [row.id for row in forgetting.forgotten_messages(writer.db, name)]
+            known, rows = _forgotten(call, writer.db, namespace)
+            ids, said = [row.id for row in known], [row.id for row in rows]
             if not ids and not said:
                 return Erasure(0, 0, [])
             texts = self._destroy(traces, ids, said)
@@ -135,7 +135,7 @@ class Eraser:
     def undo_import(self, call: Call, id: str) -> Erasure:
         with self._erasing(call) as (writer, _):
             db = writer.db
-            if id not in {row.id for row in registry.imports(db)}:
+            if id not in {row.id for row in registry.imports(db) if call.is_own(row)}:
                 raise NotFound(f"There is no import {id!r}. `memtether imports` lists them.")
             added, said = erasure.from_import(db, id)
             disputes.bring_back_replaced(writer, set(added))
@@ -146,6 +146,7 @@ class Eraser:
 
     def _erase_place(self, call: Call, namespace: str, conversation: str | None) -> Erasure:
         with self._erasing(call) as (writer, traces):
+            _require_own_place(call, writer.db, namespace, conversation)
             ids, said = erasure.clear_place(writer.db, namespace, conversation)
             told = erasure.replies_in_place(writer.db, namespace, conversation)
             if not ids and not said and not told:
@@ -207,6 +208,21 @@ class Eraser:
         with database.read() as db:
             backups += filter(Path.exists, map(Path, meta.backups(db)))
         return held + [f"The backup {path}." for path in dict.fromkeys(backups) if path not in own]
+
+
+def _forgotten(call: Call, db: Connection, namespace: str | None) -> tuple[list[MemoryRecord], list[MessageRecord]]:
+    name = namespace and call.namespace(namespace)
+    known, said = forgetting.forgotten_memories(db, name), forgetting.forgotten_messages(db, name)
+    return list(filter(call.is_own, known)), list(filter(call.is_own, said))
+
+
+def _require_own_place(call: Call, db: Connection, namespace: str, conversation: str | None) -> None:
+    """In a shared project, a teammate erases only a conversation of their own."""
+    if call.caller.owner in (None, person_of(namespace)):
+        return
+    said = erasure.said(db, erasure.clear_place(db, namespace, conversation)[1]) if conversation is not None else []
+    if not said or not all(map(call.is_own, said)):
+        raise Forbidden("In a shared project you may erase only your own conversations. Check its name.")
 
 
 def _repeats(call: Call, traces: Traces, texts: Sequence[Text]) -> list[Repeat]:

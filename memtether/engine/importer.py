@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
@@ -25,11 +25,9 @@ from memtether.engine.projects import Projects
 from memtether.engine.recaps import Recaps
 from memtether.engine.settlement import Settled
 from memtether.errors import InvalidInput
-from memtether.formats.discretion import with_confidences_marked, without_answers_to_secrets, without_forgotten
+from memtether.formats.discretion import as_heard_live
 from memtether.formats.folders import Place, placer
 from memtether.formats.reasons import NOT_THE_USER
-from memtether.formats.replies import with_replies_tied
-from memtether.formats.typed import as_typed
 from memtether.home.identity import identify_project
 from memtether.inference.slot import embedded_ahead
 from memtether.models import (
@@ -100,11 +98,21 @@ class Importer:
     projects: Projects
 
     def run(
-        self, call: Call, records: Iterable[ImportRecord], namespace: str | None, source: str, label: str
+        self,
+        call: Call,
+        records: Iterable[ImportRecord],
+        namespace: str | None,
+        source: str,
+        label: str,
+        *,
+        is_placed: bool = False,
+        is_last: bool = True,
     ) -> ImportSummary:
+        """With `is_placed`, each record has its project in place of its folder. Unless `is_last`, more will follow."""
         run = self._begin(call, namespace, checks.name(source, "A source"), label)
-        typed = with_confidences_marked(as_typed(records))
-        remaining = without_forgotten(with_replies_tied(without_answers_to_secrets(typed)))
+        if is_placed:
+            run = run._replace(place=cache(lambda folder: call.namespace(folder) if is_project(folder) else None))
+        remaining = as_heard_live(records)
         chunks = iter(lambda: list(itertools.islice(remaining, _BATCH)), [])
         batches = (self._admit(run, chunk) for chunk in chunks)
         with closing(embedded_ahead(batches, self.judgement.embedder, lambda batch: self._texts(run, batch))) as ready:
@@ -116,19 +124,19 @@ class Importer:
             self._capture(run, left)
         self.recaps.catch_up(call, [run.entry.namespace, *run.summary.projects], None)
         with self.ledger.transaction(call.caller) as writer:
-            registry.close_import(writer.db, run.entry.id, writer.now)
+            if is_last:
+                registry.close_import(writer.db, run.entry.id, writer.now)
             meta.put(writer.db, "tidied_at", None)  # imported progress may already be past its TTL
         return run.summary
 
     def _begin(self, call: Call, namespace: str | None, source: str, label: str) -> _Run:
         target, label = call.namespace(namespace), redact(checks.text(label, "A label", limits.CONTENT_CHARS))
-        is_owner = call.caller.namespaces is None
-        call = call.by(replace(call.caller, name=source)) if is_owner else call
+        call = call.by(replace(call.caller, name=call.caller.as_client(source).name))
         with self.database.read() as db:
             resumed = registry.unfinished_import(db, label, target, call.caller.name)
             listed = registry.ready_made_by(db, resumed.id) if resumed else []
-        entry = resumed or ImportLogRecord(new_id(), label, target, call.caller.name, call.now)
-        locate = partial(self._locate, call) if is_owner and namespace is None else None
+        entry = resumed or ImportLogRecord(new_id(), label, target, call.caller.name, call.now, owner=call.caller.owner)
+        locate = partial(self._locate, call) if call.caller.is_local and namespace is None else None
         place = placer(call.settings.privacy.excluded_folders, locate)
         return _Run(call, entry, Listing(entry.started_at, set(listed)), place, ImportSummary(entry.id), {})
 
@@ -227,6 +235,7 @@ class Importer:
         draft = Draft(stored, kind, namespace, _CONFIDENCE, start, start, call.author(record.owner), end, attributes)
         draft.tags, draft.listing, draft.settled = call.tags(record.tags), run.listing, record.settled
         draft.import_id, draft.standing = run.entry.id, "rule_file" if record.standing else None
+        draft.personal = record.personal and is_project(namespace)
         if record.owner and USER_ID in record.attributes:  # "Lives in Porto" is about them, like their own words
             draft.speaker = redact(record.owner)
         return _ReadyMade(identity, draft, record.type is not None)
@@ -275,7 +284,7 @@ class Importer:
             draft.standing = draft.standing or standing.on_request(traits, draft.type if is_typed else None)
             if not is_typed:
                 draft.type = "fact" if draft.standing and traits.type == "progress" else traits.type
-            draft.personal = traits.may_be_personal and is_project(draft.namespace) and not draft.speaker
+            draft.personal |= traits.may_be_personal and is_project(draft.namespace) and not draft.speaker
             run.call.caller.require_type(draft.type)
         batch = self.comparison.of(run.call, [each.draft for each in fresh])
         with self.ledger.changing(run.call.caller) as writer:

@@ -29,7 +29,8 @@ class People:
         with self.database.read() as db:
             names = [projects.current(db, name) for name in caller.namespaces]
             person = None if caller.owner is None else people.get(db, caller.owner)
-            shared = _shared_with(db, person.name) if person else None
+            # A device stays a teammate's even if a restore has lost their row.
+            shared = _shared_with(db, caller.owner) if caller.owner and (person or caller.device) else None
         if person and person.removed_at is not None:
             raise Unauthorized(f"{person.name} has been removed from this home. Ask its owner for a new invitation.")
         if person:
@@ -81,8 +82,7 @@ class People:
             row = people.get(db, person.name) or PersonRecord(person.name, writer.now)
             people.save(db, row._replace(removed_at=row.removed_at or writer.now))
             people.unshare(db, person.name, people.projects_of(db, person.name))
-            for token in person.tokens:
-                registry.revoke_token(db, token, writer.now)
+            registry.revoke_tokens_of(db, person.name, writer.now)
         return self._get(call, person.name)
 
     def _get(self, call: Call, name: str) -> Person:
@@ -134,7 +134,7 @@ def _share_named(db: Connection, person: str, namespaces: Sequence[str]) -> None
 
 
 def _live_tokens(db: Connection) -> list[TokenRecord]:
-    return [each for each in registry.tokens(db) if each.revoked_at is None]
+    return [each for each in registry.tokens(db) if each.revoked_at is None and each.kind != "invitation"]
 
 
 def _shared_with(db: Connection, person: str) -> frozenset[str]:

@@ -44,11 +44,11 @@ class Projections:
     def add(self, call: Call, path: str | os.PathLike[str], namespaces: Namespaces, max_tokens: int) -> None:
         file, names = Path(path).expanduser().absolute(), call.scope(namespaces).namespaces
         max_tokens = checks.count(max_tokens, "max_tokens", 1, 100_000)
-        projection.write_block(file, self._for_file(call, names, max_tokens), max_tokens)
+        projection.write_block(file, self.for_file(call, names, max_tokens), max_tokens)
         with self.database.write() as db:
             registry.save_projection(db, ProjectionRecord(str(file), names, max_tokens))
 
-    def _for_file(self, call: Call, namespaces: Sequence[str], max_tokens: int) -> list[Memory]:
+    def for_file(self, call: Call, namespaces: Sequence[str], max_tokens: int) -> list[Memory]:
         """A project's file is committed and read by others: it holds nothing personal, and says who said what."""
         found = self.digest(call, namespaces, max_tokens)
         if all(is_project(call.namespace(name)) for name in namespaces):
@@ -73,7 +73,7 @@ class Projections:
         for each in self.listed():
             part = f"projecting to {each.path}"
             with self.problems.reporting(part):
-                found = self._for_file(self.call_by(HOUSEKEEPER), each.namespaces, each.max_tokens)
+                found = self.for_file(self.call_by(HOUSEKEEPER), each.namespaces, each.max_tokens)
                 if Path(each.path).exists():  # a file that its owner has deleted stays deleted
                     projection.write_block(Path(each.path), found, each.max_tokens)
             if part in self.problems:

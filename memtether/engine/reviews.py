@@ -90,7 +90,7 @@ class Reviews:
         if self.judgement.model_is_coming or self.judgement.model_failed:
             raise Unavailable("Judging memories again needs the model, which is not loaded. Run `memtether doctor`.")
         with self.database.read() as db:
-            rows = [row for each in namespaces for row in memories.captured(db, call.scope(each))]
+            rows = [row for each in namespaces for row in memories.captured(db, call.scope(each)) if call.is_own(row)]
         doubts = filter(None, (self._doubt(call, row) for row in rows))
         return sorted(doubts, key=lambda doubt: doubt.confidence)
 

@@ -1,22 +1,27 @@
 """Tokens: one for each client, each bound to what it may do."""
 
+import contextlib
 import hashlib
 import hmac
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memtether import limits
+from memtether.clock import SECOND
 from memtether.engine import checks
 from memtether.engine.call import Call
 from memtether.engine.caller import Caller
 from memtether.engine.ledger import Ledger
 from memtether.engine.people import note_token
+from memtether.engine.problems import Problems
 from memtether.errors import InvalidInput, NotFound, Unauthorized
 from memtether.home.config import new_token
 from memtether.models import Token
 from memtether.namespaces import EVERY_PROJECT, personal_namespace
-from memtether.store import Database, people, registry
+from memtether.store import Busy, Database, people, registry
 from memtether.store.records import TokenRecord
+
+_SEEN_WITHIN = 300 * SECOND
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,7 @@ class Grant:
 class Tokens:
     database: Database
     ledger: Ledger
+    problems: Problems
 
     def create(self, call: Call, name: str, grant: Grant) -> tuple[Token, str]:
         name, secret = checks.name(name, "A token's name"), new_token()
@@ -48,7 +54,9 @@ class Tokens:
             raise InvalidInput(f"The first namespace is the token's default, so it cannot be {EVERY_PROJECT}.")
         types = tuple(map(checks.memory_type, checks.names(grant.types, "A type", limits.TAGS)))
         lists = allowed or (name,), checks.tags(grant.tags), types
-        record = TokenRecord(name, _digest(secret), owner, *lists, bool(grant.read_only), bool(grant.private), call.now)
+        record = TokenRecord(
+            name, digest_of(secret), owner, *lists, bool(grant.read_only), bool(grant.private), call.now
+        )
         with self.ledger.transaction(call.caller) as writer:
             if registry.is_in_use(writer.db, name):
                 raise InvalidInput(f"A token named {name!r} exists. Revoke it first, or choose another name.")
@@ -62,7 +70,7 @@ class Tokens:
 
     def listed(self, call: Call) -> list[Token]:
         with self.database.read() as db:
-            return [_shown(call, row) for row in registry.tokens(db)]
+            return [_shown(call, row) for row in registry.tokens(db) if row.kind != "invitation"]
 
     def revoke(self, call: Call, name: str) -> None:
         with self.ledger.transaction(call.caller) as writer:
@@ -74,18 +82,31 @@ class Tokens:
             return registry.is_revoked(db, name)
 
     def authenticate(self, secret: str | None, admin_secret: str) -> Caller:
-        digest = _digest(secret or "")
-        if secret and admin_secret and hmac.compare_digest(digest, _digest(admin_secret)):
+        digest = digest_of(secret or "")
+        if secret and admin_secret and hmac.compare_digest(digest, digest_of(admin_secret)):
             return Caller("api")
         with self.database.read() as db:
             row = registry.token_by_digest(db, digest)
         if row is None:
             cause = "The token is unknown or revoked." if secret else "No token was given."
             raise Unauthorized(f"{cause} Use http.access_token from config.yaml, or run `memtether token create NAME`.")
+        if row.kind == "device":
+            self._note_seen(row)
+            return Caller(row.name, row.owner, row.namespaces if row.owner else None, admin=False, device=row.name)
         return Caller(row.name, row.owner, row.namespaces, row.tags, row.types, row.read_only, row.private, admin=False)
 
+    def _note_seen(self, device: TokenRecord) -> None:
+        if (now := self.ledger.now()) - (device.used_at or 0) < _SEEN_WITHIN:
+            return
+        with (
+            self.problems.reporting("noting a device's visit"),
+            contextlib.suppress(Busy),  # its next call notes it
+            self.database.write(durable=False, patience=0) as db,
+        ):
+            registry.note_token_used(db, device.name, now)
 
-def _digest(secret: str) -> str:
+
+def digest_of(secret: str) -> str:
     """Secrets are long and random, so a fast hash is enough."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 

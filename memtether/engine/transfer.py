@@ -4,7 +4,7 @@ import contextlib
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO, get_args
 
@@ -14,12 +14,13 @@ from memtether.engine.housekeeper import Housekeeper
 from memtether.engine.importer import Importer
 from memtether.engine.journal import Journal
 from memtether.engine.problems import Problems
-from memtether.errors import InvalidInput, StorageError
+from memtether.errors import Forbidden, InvalidInput, StorageError
 from memtether.formats import Export, Progress, exporters, open_export, preview
 from memtether.formats.backup import dump_lines
+from memtether.formats.export import records_to_import
 from memtether.formats.exporters import EXPORT_FORMATS
 from memtether.home import CONFIG_FILE, KEY_FILE
-from memtether.models import UNBELIEVED, USER_ID, Import, ImportedMemory, ImportRecord, ImportSummary, Memory, Status
+from memtether.models import UNBELIEVED, Import, ImportSummary, Memory, Status
 from memtether.store import Database, backend, dump, episodes, memories, meta, registry
 
 _BELIEVED = [status for status in get_args(Status) if status not in UNBELIEVED]
@@ -43,27 +44,19 @@ class Transfer:
     ) -> ImportSummary:
         call.namespace(namespace)
         if export.is_backup:
+            call.caller.require_admin()
             return self._load_dump(export, namespace, on_progress)
         found = preview(export)  # so that a fault near the end is met before the first write
         if not found.messages + found.memories + found.replies:
             return ImportSummary("", skipped=found.skipped, warnings=found.warnings)
-        total = found.messages + found.replies + found.memories + sum(found.skipped.values())
-
-        def records() -> Iterator[ImportRecord]:
-            for done, record in enumerate(export.records()):
-                if on_progress:
-                    on_progress(min(done, total), total)  # a reply may come in several records
-                yield _placed(record, namespace, has_several_users=len(found.users) > 1)
-
-        summary = self.importer.run(call, records(), namespace, export.source, export.path.resolve().name)
+        records = records_to_import(export, found, namespace, on_progress)
+        summary = self.importer.run(call, records, namespace, export.source, export.label)
         summary.warnings += found.warnings
-        if on_progress:
-            on_progress(total, total)
         return summary
 
     def imports(self, call: Call) -> list[Import]:
         with self.database.read() as db:
-            found = registry.imports(db)
+            found = list(filter(call.is_own, registry.imports(db)))
         times = [(call.time(row.started_at), call.time(row.finished_at)) for row in found]
         return [
             Import(row.id, row.label, row.namespace, row.source, started, finished, row.messages, row.memories)
@@ -76,6 +69,8 @@ class Transfer:
         """`known` lists every namespace."""
         if format not in EXPORT_FORMATS:
             raise InvalidInput(f"{format!r} is not an export format. Use one of: {', '.join(EXPORT_FORMATS)}.")
+        if format == "jsonl" and not call.caller.admin:
+            raise Forbidden("A JSONL backup holds everyone's words. Make it on the service's machine, or export CSV.")
         namespace = None if namespace is None else call.namespace(namespace)
         if namespace is not None and namespace not in known:
             raise InvalidInput(f"There is no namespace {namespace!r}. There are: {', '.join(known)}.")
@@ -136,14 +131,6 @@ class Transfer:
         if on_progress:
             on_progress(file.size, file.size)
         return ImportSummary("", counts["messages"], counts["memories"], replies=counts["replies"])
-
-
-def _placed(record: ImportRecord, namespace: str | None, *, has_several_users: bool) -> ImportRecord:
-    """A namespace that the caller names overrides the file's. A file's only user is the one who imports it."""
-    if not isinstance(record, ImportedMemory):
-        return record
-    owner = record.attributes.get(USER_ID) if has_several_users else record.owner
-    return replace(record, namespace=None if namespace else record.namespace, owner=owner)
 
 
 @contextlib.contextmanager

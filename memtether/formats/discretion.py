@@ -8,6 +8,8 @@ from functools import partial
 from memtether.capture.forgetting import is_named
 from memtether.episodes.echoes import Echoes
 from memtether.formats import reasons
+from memtether.formats.replies import with_replies_tied
+from memtether.formats.typed import as_typed
 from memtether.models import ImportedMessage, ImportedReply, ImportRecord
 from memtether.privacy.answers import asks_for_secret, redact_answer
 from memtether.privacy.discretion import off_the_record, under_request
@@ -15,6 +17,12 @@ from memtether.privacy.forget_requests import read_request
 
 _HELD_BACK = 200  # messages, within which a later request can still take one back
 _HELD_BACK_UNNAMED = 8  # where no conversation is named, only the nearest are surely of the same one
+
+
+def as_heard_live(records: Iterable[ImportRecord]) -> Iterator[ImportRecord]:
+    """What a hook would have made of them, with each reply tied to what it answers."""
+    typed = with_confidences_marked(as_typed(records))
+    return without_forgotten(with_replies_tied(without_answers_to_secrets(typed)))
 
 
 def without_answers_to_secrets(records: Iterable[ImportRecord]) -> Iterator[ImportRecord]:

@@ -47,6 +47,10 @@ class Export:
         return self.kind.source
 
     @property
+    def label(self) -> str:
+        return self.path.resolve().name
+
+    @property
     def is_backup(self) -> bool:
         """Whether this is MemTether's own JSONL, which is restored whole and not imported by the record."""
         return self.kind is formats.BACKUP
@@ -154,6 +158,22 @@ def preview(export: Export, on_progress: Progress | None = None, *, excluded_fol
     found.conversations, found.skipped = len(conversations), dict(skipped.most_common())
     found.users, found.warnings = sorted(users - {""}), export.warnings()
     return found
+
+
+def records_to_import(
+    export: Export, found: Preview, namespace: str | None, on_progress: Progress | None
+) -> Iterator[ImportRecord]:
+    """A namespace that the caller names overrides the file's. A file's only user is the one who imports it."""
+    total = found.messages + found.replies + found.memories + sum(found.skipped.values())
+    for done, record in enumerate(export.records()):
+        if on_progress:
+            on_progress(min(done, total), total)  # a reply may come in several records
+        if isinstance(record, ImportedMemory):
+            owner = record.attributes.get(USER_ID) if len(found.users) > 1 else record.owner
+            record = replace(record, namespace=None if namespace else record.namespace, owner=owner)
+        yield record
+    if on_progress:
+        on_progress(total, total)
 
 
 def _known_encoding(name: str | None) -> str | None:

@@ -79,6 +79,11 @@ def parse_settings(source: bytes | str, name: object = CONFIG_FILE) -> Settings:
         raise ConfigError(f"{name}: " + " ".join(map(_explain, error.errors()))) from None
 
 
+def existing_settings(home: Path) -> Settings:
+    """A home's settings, or the defaults where there is no home. It creates nothing."""
+    return ConfigFile(home).settings if (home / CONFIG_FILE).exists() else Settings()
+
+
 def _explain(error: ErrorDetails) -> str:
     key = ".".join(map(str, error["loc"])) or "the top level"
     if error["type"] != "extra_forbidden":

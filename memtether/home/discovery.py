@@ -18,15 +18,19 @@ from memtether.home import write_atomically
 SERVICE_FILE = "service.json"
 SERVICES = "services"
 CHALLENGE_HEADER = "X-MemTether-Challenge"
+DEVICE_CHALLENGE_HEADER = "X-MemTether-Device-Challenge"  # met with the key that joined devices hold
 PROOF_HEADER = "X-MemTether-Proof"
 
 
 class Service:
-    """A running service. `token` is good only for this run, and for all but the owner's operations."""
+    """A running service. `token` is good only for this run, and for all but the owner's operations.
+
+    `url` is for this machine's programs, and `host` is the address that it listens on.
+    """
 
     # Not a dataclass: importing that module would add a tenth to each prompt hook.
-    def __init__(self, url: str, token: str, pid: int, certificate: str | None) -> None:
-        self.url, self.token, self.pid, self.certificate = url, token, pid, certificate
+    def __init__(self, url: str, token: str, pid: int, certificate: str | None, host: str = "127.0.0.1") -> None:
+        self.url, self.token, self.pid, self.certificate, self.host = url, token, pid, certificate, host
 
 
 def find_services(home: Path) -> list[Service]:
@@ -56,10 +60,10 @@ class Challenge:
 
     path = "/health"
 
-    def __init__(self, service: Service) -> None:
+    def __init__(self, secret: str, header: str = CHALLENGE_HEADER) -> None:
         nonce = os.urandom(16).hex()
-        self.headers = {CHALLENGE_HEADER: nonce}
-        self._expected = proof(service.token, nonce)
+        self.headers = {header: nonce}
+        self._expected = proof(secret, nonce)
 
     def is_met_by(self, header: Callable[[str], str | None]) -> bool:
         """`header` looks up a header of the answer."""
@@ -78,9 +82,11 @@ def pinned(service: Service) -> ssl.SSLContext:
 
 
 @contextlib.contextmanager
-def announced(home: Path, url: str, token: str, certificate: str | None = None) -> Iterator[None]:
+def announced(
+    home: Path, url: str, token: str, certificate: str | None = None, host: str = "127.0.0.1"
+) -> Iterator[None]:
     """Keep a service's owner-only files in place for as long as it listens."""
-    service = Service(url, token, os.getpid(), certificate)
+    service = Service(url, token, os.getpid(), certificate, host)
     path = _file_of(home, service)
     _write(path, service)
     _write(home / SERVICE_FILE, service)

@@ -63,14 +63,30 @@ def put(home: Path, fields: dict[str, object]) -> Entry:
     return Entry(path, file)
 
 
-def secret_request(home: Path, client: str, session: str) -> Path:
-    """An empty file that exists while a session's last reply asks for a secret, so that its answer is not spooled."""
-    return home / SPOOL / f"{hashlib.sha256(ascii((client, session)).encode()).hexdigest()[:24]}.asked"
+class Mark:
+    """An empty file that tells a session's next hook one thing, such as that its last reply asked for a secret."""
+
+    def __init__(self, home: Path, client: str, session: str, meaning: str) -> None:
+        self._path = _session_file(home, client, session, meaning)
+
+    def is_set(self) -> bool:
+        return self._path.exists()
+
+    def set(self, holds: bool) -> None:
+        if holds:
+            self._path.parent.mkdir(mode=0o700, exist_ok=True)
+            self._path.touch(0o600)
+        else:
+            self._path.unlink(missing_ok=True)
 
 
 def confidence_request(home: Path, client: str, session: str) -> Path:
     """A file that exists while a session's later messages are off the record, so that they are not spooled."""
-    return secret_request(home, client, session).with_suffix(".unsaid")
+    return _session_file(home, client, session, "unsaid")
+
+
+def _session_file(home: Path, client: str, session: str, meaning: str) -> Path:
+    return home / SPOOL / f"{hashlib.sha256(ascii((client, session)).encode()).hexdigest()[:24]}.{meaning}"
 
 
 def waiting(home: Path) -> list[Path]:

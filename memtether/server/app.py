@@ -7,13 +7,15 @@ from fastapi_swagger import patch_fastapi
 import memtether
 from memtether.home.config import new_token
 from memtether.hub import Hub
-from memtether.server import health, hook_routes, proxy, rest
-from memtether.server.body_limits import PROXY, REST, BodyLimits
+from memtether.server import device_routes, health, hook_routes, proxy, rest
+from memtether.server.body_limits import PROXY, REST, UPLOAD, BodyLimits
+from memtether.server.encryption import EncryptionCheck
 from memtether.server.failures import answer_failures
 from memtether.server.mcp import http as mcp
 from memtether.server.origins import OriginCheck
+from memtether.server.rest.transfer import UPLOAD_PATH
 
-_OWN_ROUTERS = (*rest.ROUTERS, health.router, mcp.router, hook_routes.router)
+_OWN_ROUTERS = (*rest.ROUTERS, health.router, mcp.router, hook_routes.router, device_routes.router)
 _SWAGGER = {"tryItOutEnabled": True, "validatorUrl": None}  # the default validator is a site on the internet
 
 
@@ -44,8 +46,9 @@ def create_app(hub: Hub, *, upstream: str | None = None, host: str | None = None
         app.include_router(router)
 
     own = {_top(route.path) for router in _OWN_ROUTERS for route in router.routes if isinstance(route, APIRoute)}
-    app.add_middleware(BodyLimits, lambda path: REST if _top(path) in own else PROXY)
+    app.add_middleware(BodyLimits, lambda path: UPLOAD if path == UPLOAD_PATH else REST if _top(path) in own else PROXY)
     app.add_middleware(OriginCheck, lambda: hub.settings.http, host)
+    app.add_middleware(EncryptionCheck)
     return app
 
 

@@ -47,11 +47,13 @@ class Shape:
 @dataclass(frozen=True, slots=True)
 class Allowance:
     size: int
-    values: int
+    values: int | None  # None for a body that is stored as it comes, and not parsed whole
 
     def refusal(self, shape: Shape, declared_size: int) -> str | None:
         if max(shape.size, declared_size) > self.size:
             return f"The request is over the limit of {self.size // 2**20} MiB. Send less at a time."
+        if self.values is None:
+            return None
         if shape.deepest > limits.JSON_DEPTH:
             return f"The request's JSON is nested over {limits.JSON_DEPTH} levels deep. Flatten it."
         if shape.values > self.values:
@@ -61,6 +63,7 @@ class Allowance:
 
 REST = Allowance(limits.REST_BODY_BYTES, limits.REST_JSON_VALUES)
 PROXY = Allowance(limits.PROXY_BODY_BYTES, limits.PROXY_JSON_VALUES)
+UPLOAD = Allowance(limits.UPLOAD_BYTES, None)
 
 
 class BodyLimits:

@@ -11,6 +11,6 @@ router = APIRouter(include_in_schema=False)
 @router.post("/hooks")
 def hook(call: HookCall, hub: Caller) -> dict[str, str]:
     # The call names folders on this machine, which a client's own token has no business probing.
-    if hub.caller.namespaces is not None:
+    if not hub.caller.is_local:
         hub.caller.require_admin()
     return answer(hub, call)

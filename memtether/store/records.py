@@ -354,6 +354,9 @@ class TokenRecord(NamedTuple):
     private: bool
     created_at: int
     revoked_at: int | None = None
+    kind: Literal["client", "device", "invitation"] = "client"
+    expires_at: int | None = None
+    used_at: int | None = None
 
 
 class ImportLogRecord(NamedTuple):
@@ -365,6 +368,7 @@ class ImportLogRecord(NamedTuple):
     finished_at: int | None = None
     messages: int = 0
     memories: int = 0
+    owner: str | None = None
 
 
 class ProjectionRecord(NamedTuple):

@@ -8,8 +8,21 @@ def tokens(db: Connection) -> list[TokenRecord]:
     return records(db, TokenRecord, "SELECT * FROM tokens ORDER BY created_at, name")
 
 
+def token(db: Connection, name: str) -> TokenRecord | None:
+    return record(db, TokenRecord, "SELECT * FROM tokens WHERE name = ?", name)
+
+
 def token_by_digest(db: Connection, digest: str) -> TokenRecord | None:
-    return record(db, TokenRecord, "SELECT * FROM tokens WHERE digest = ? AND revoked_at IS NULL", digest)
+    statement = "SELECT * FROM tokens WHERE digest = ? AND revoked_at IS NULL AND kind != 'invitation'"
+    return record(db, TokenRecord, statement, digest)
+
+
+def invitation_by_digest(db: Connection, digest: str) -> TokenRecord | None:
+    return record(db, TokenRecord, "SELECT * FROM tokens WHERE digest = ? AND kind = 'invitation'", digest)
+
+
+def note_token_used(db: Connection, name: str, now: int) -> None:
+    db.execute("UPDATE tokens SET used_at = ? WHERE name = ?", (now, name))
 
 
 def is_revoked(db: Connection, name: str) -> bool:
@@ -28,6 +41,10 @@ def save_token(db: Connection, token: TokenRecord) -> None:
 def revoke_token(db: Connection, name: str, now: int) -> bool:
     statement = "UPDATE tokens SET revoked_at = coalesce(revoked_at, ?) WHERE name = ?"
     return bool(db.execute(statement, (now, name)).rowcount)
+
+
+def revoke_tokens_of(db: Connection, owner: str, now: int) -> None:
+    db.execute("UPDATE tokens SET revoked_at = ? WHERE owner = ? AND revoked_at IS NULL", (now, owner))
 
 
 def imports(db: Connection) -> list[ImportLogRecord]:

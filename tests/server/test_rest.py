@@ -108,10 +108,13 @@ def test_the_examples_on_the_docs_page_work(api):
         assert api.post(path, json=example).status_code == 200, path
 
 
-def test_every_route_but_health_needs_a_token(api):
+def test_every_route_but_health_and_joining_needs_a_token(api):
     paths = api.get("/openapi.json").json()["paths"]
     routes = [(method, path.replace("{id}", "1")) for path in paths for method in paths[path]]
     routes += [("post", "/mcp"), ("post", "/mcp/forwarded")]
     for token in ("Bearer mt_sk_wrong", ""):
         answers = {path: api.request(method, path, headers={"Authorization": token}) for method, path in routes}
-        assert [path for path, response in answers.items() if response.status_code != 401] == ["/health"]
+        assert [path for path, response in answers.items() if response.status_code != 401] == [
+            "/invitations/accept",
+            "/health",
+        ]

@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from memtether import MemoryClient
 from memtether.errors import ConfigError, Forbidden
-from memtether.server.listening import exposure_warning, local_url, run_service
+from memtether.server.listening import local_url, run_service
 from memtether.server.logs import TokenFreeFormatter
 from memtether.server.mcp.forwarding import ToolCall, forward
 
@@ -90,9 +90,7 @@ def test_tls(command, home, keyword_hub):
         assert "I like tea" in forward(home, ToolCall("search", {"query": "tea"}, "zed"))
 
 
-def test_plain_http_beyond_loopback_gets_a_warning():
-    assert "without TLS" in exposure_warning("0.0.0.0", tls=False)
-    assert exposure_warning("0.0.0.0", tls=True) is exposure_warning("::1", tls=False) is None
+def test_this_machine_reaches_a_service_on_every_address_through_loopback():
     assert (local_url("0.0.0.0", 1, tls=True), local_url("::", 1, tls=False)) == (
         "https://127.0.0.1:1",
         "http://[::1]:1",

@@ -80,7 +80,7 @@ def connect(home: Path) -> Iterator["httpx.Client | None"]:
 def _proves_itself(http: "httpx.Client", service: Service) -> bool:
     import httpx
 
-    challenge = Challenge(service)
+    challenge = Challenge(service.token)
     try:
         answer = http.get(challenge.path, headers=challenge.headers, timeout=_PROOF_SECONDS)
     except httpx.TransportError as error:

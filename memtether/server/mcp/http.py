@@ -25,7 +25,7 @@ router = APIRouter(include_in_schema=False, route_class=TokenFirstRoute)
 @router.post(FORWARD_PATH)
 def forwarded(call: ToolCall, hub: Caller) -> str:
     # The call names folders on this machine, which a client's own token has no business probing.
-    if hub.caller.namespaces is not None:
+    if not hub.caller.is_local:
         hub.caller.require_admin()
     return call.run(hub)
 

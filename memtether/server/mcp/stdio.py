@@ -11,6 +11,8 @@ from mcp.server.stdio import stdio_server
 
 from memtether.errors import MemTetherError
 from memtether.home.identity import identify_workspace
+from memtether.home.joined import joined_service
+from memtether.server.mcp.device_tools import keep_sending, run_on_service
 from memtether.server.mcp.forwarding import ToolCall, connect, forward
 from memtether.server.mcp.protocol import Call, build_server, client_name
 
@@ -29,12 +31,17 @@ class Backend:
         self._opening = threading.Lock()
 
     def run(self, call: ToolCall) -> str:
+        if service := joined_service(self._home):
+            return run_on_service(self._home, service, call)
         answer = forward(self._home, call)
         return call.run(self._own_hub()) if answer is None else answer
 
     def prepare(self) -> None:
         """With no service, nobody else captures the messages that hooks have queued."""
         try:
+            if joined_service(self._home):
+                threading.Thread(target=keep_sending, args=(self._home,), name="send", daemon=True).start()
+                return
             with connect(self._home) as service:
                 if service is None:
                     self._own_hub()

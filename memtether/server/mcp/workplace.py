@@ -13,10 +13,12 @@ if TYPE_CHECKING:
 
 About = Literal["person", "project"]
 
+SWITCHED_OFF = "The user has switched memory off in this folder. Carry on without it."
+
 
 def require_not_excluded(hub: "Hub", folders: Sequence[str]) -> None:
     if any(is_excluded(folder, hub.settings.privacy.excluded_folders) for folder in folders):
-        raise Forbidden("The user has switched memory off in this folder. Carry on without it.")
+        raise Forbidden(SWITCHED_OFF)
 
 
 @dataclass(frozen=True, slots=True)

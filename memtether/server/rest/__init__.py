@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from memtether.server.rest import admin, conflicts, episodes, memories, projects, recall, suggestions, transfer
+from memtether.server.rest import admin, conflicts, devices, episodes, memories, projects, recall, suggestions, transfer
 
 ROUTERS: tuple[APIRouter, ...] = (
     memories.router,
@@ -12,5 +12,6 @@ ROUTERS: tuple[APIRouter, ...] = (
     conflicts.router,
     projects.router,
     transfer.router,
+    devices.router,
     admin.router,
 )

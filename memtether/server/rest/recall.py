@@ -33,6 +33,7 @@ class FirstMessage(Arguments):
     model_config = example(text="Suggest a snack.")
     text: str
     namespace: str | list[str] | None = None
+    record: bool = Field(True, description="Whether it is logged as a recall.")
 
 
 class InNamespaces(QueryArguments):
@@ -41,6 +42,7 @@ class InNamespaces(QueryArguments):
 
 class Digest(InNamespaces):
     max_tokens: int = Field(1600, ge=0, le=100_000)
+    for_file: bool = Field(False, description="As a projection holds them: a project's has nothing personal.")
 
 
 class NewTurn(Arguments):
@@ -84,6 +86,14 @@ def context(body: FirstMessage, hub: Caller, namespace: HeaderNamespace) -> Cont
 def standing(query: Annotated[InNamespaces, Query()], hub: Caller, namespace: HeaderNamespace) -> Standing:
     """What every new conversation is told, and the standing memories for which the budget has no room."""
     return hub.standing(**query.given(namespace))
+
+
+@router.get("/standing/namespaces")
+def standing_by_namespace(
+    query: Annotated[InNamespaces, Query()], hub: Caller, namespace: HeaderNamespace
+) -> dict[str, Standing]:
+    """The same for each namespace that has any standing memory."""
+    return hub.standing_by_namespace(**query.given(namespace))
 
 
 @router.get("/digest")

@@ -301,3 +301,9 @@ CREATE TABLE adopted_rules (
     version INTEGER NOT NULL,
     PRIMARY KEY (person, memory)
 );
+
+-- Devices. An invitation is a token that opens nothing, and is exchanged once for a device's.
+ALTER TABLE tokens ADD COLUMN kind TEXT NOT NULL DEFAULT 'client' CHECK (kind IN ('client', 'device', 'invitation'));
+ALTER TABLE tokens ADD COLUMN expires_at INTEGER;
+ALTER TABLE tokens ADD COLUMN used_at INTEGER; -- when an invitation was accepted, or a device was last seen
+ALTER TABLE imports ADD COLUMN owner TEXT;
