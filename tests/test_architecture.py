@@ -9,6 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 SOURCES = sorted((ROOT / "memtether").rglob("*.py"))
+NAMED_TUPLE_API = ("_replace", "_asdict", "_fields", "_field_defaults", "_make")
 
 
 def test_imports_keep_to_the_layers():
@@ -26,11 +27,7 @@ def test_the_dashboard_reaches_the_store_only_through_hub():
 def test_no_object_reaches_into_anothers_private_names(folder):
     def is_foreign(node):
         is_private = node.attr.startswith("_") and not node.attr.endswith("__")
-        return (
-            is_private
-            and node.attr not in ("_replace", "_asdict", "_fields", "_make")
-            and ast.unparse(node.value) != "self"
-        )
+        return is_private and node.attr not in NAMED_TUPLE_API and ast.unparse(node.value) != "self"
 
     trees = [ast.parse(path.read_text(encoding="utf-8")) for path in SOURCES if folder in path.relative_to(ROOT).parts]
     assert trees
