@@ -30,7 +30,7 @@ def test_replay_keeps_to_the_latest(demo_view):
     assert latest["at"].tolist() == sorted(everything["at"], reverse=True)[:5]
 
 
-@pytest.mark.parametrize("threshold", [0.02, 1.0])
+@pytest.mark.parametrize("threshold", [0.0, 1.0])
 def test_a_replayed_threshold_captures_what_the_engine_then_does(hub, view, tmp_path, threshold):
     change = {"memory.confidence_threshold": threshold}
     with Hub.open(tmp_path / "other") as other:
