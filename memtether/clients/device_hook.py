@@ -13,7 +13,7 @@ from memtether.errors import MemTetherError, StorageError, Unauthorized
 from memtether.home import spool
 from memtether.home.identity import identify_workspace
 from memtether.home.joined import PROJECTIONS_FILE, JoinedService
-from memtether.privacy import WITHHELD, storable
+from memtether.privacy import WITHHELD, redact, storable
 from memtether.privacy.abridging import abridged
 
 TYPE_CHECKING = False  # `typing` is slow to import
@@ -72,10 +72,13 @@ def _event(home: Path, call: "dict[str, Any]", *, paused: bool) -> "dict[str, An
         text = storable_prompt(home, call, typed)
         if typed:
             _reply_mark(home, call).set(paused or text != typed or text == WITHHELD)
+            if paused or text == WITHHELD or (text != typed and text != redact(typed)):
+                _session_mark(home, call).set(True)
         event |= {"text": text, "scheduled": text if call["scheduled"] == call["text"] else storable(call["scheduled"])}
     elif call["event"] == "reply":
         note_reply(home, call)
-        event["text"] = "" if paused or _reply_mark(home, call).is_set() else storable(abridged(call["text"]))
+        is_withheld = paused or _reply_mark(home, call).is_set() or _session_mark(home, call).is_set()
+        event["text"] = "" if is_withheld else storable(abridged(call["text"]))
     identity = ascii([event[name] for name in ("client", "session", "event", "source", "turn", "text")])
     return event | {"key": hashlib.sha256(identity.encode()).hexdigest()}
 
@@ -83,6 +86,11 @@ def _event(home: Path, call: "dict[str, Any]", *, paused: bool) -> "dict[str, An
 def _reply_mark(home: Path, call: "dict[str, Any]") -> spool.Mark:
     """Set while some of the session's last message was kept back. The reply to it may well repeat that."""
     return spool.Mark(home, call["client"], call["session"], "withheld")
+
+
+def _session_mark(home: Path, call: "dict[str, Any]") -> spool.Mark:
+    """Set for good once words were kept back that no redaction would know in a later reply."""
+    return spool.Mark(home, call["client"], call["session"], "hushed")
 
 
 def _spooled(sync: DeviceSync, event: "dict[str, Any]", warn: Callable[[str], None]) -> spool.Entry | None:

@@ -15,7 +15,7 @@ from memtether.engine.projections import Projections
 from memtether.engine.traces import Text, Traces, clean_own_backups
 from memtether.errors import Forbidden, InvalidInput, NotFound, StorageError
 from memtether.models import UNBELIEVED, Erasure, Forgotten, Repeat
-from memtether.namespaces import person_of
+from memtether.namespaces import is_project, person_of
 from memtether.store import (
     Connection,
     Database,
@@ -59,6 +59,7 @@ class Eraser:
             sources = erasure.said(db, erasure.source_messages(db, list(ids)))
             said = {row.id for row in sources if caller.admin or row.owner == caller.owner}
             said.update(row.id for row in traces.messages_repeating(wordings) if call.may_erase(row))
+            said.update(row.id for id in ids for row in _said_at_work(traces, writer.get(id)) if call.may_erase(row))
             repeats = traces.memories_repeating(wordings)
             ids.update(row.id for row in repeats if row.status in UNBELIEVED and call.may_change(row))
             texts = self._destroy(traces, list(ids), list(said))
@@ -223,6 +224,14 @@ def _require_own_place(call: Call, db: Connection, namespace: str, conversation:
     said = erasure.said(db, erasure.clear_place(db, namespace, conversation)[1]) if conversation is not None else []
     if not said or not all(map(call.is_own, said)):
         raise Forbidden("In a shared project you may erase only your own conversations. Check its name.")
+
+
+def _said_at_work(traces: Traces, memory: MemoryRecord) -> list[MessageRecord]:
+    """Its owner's messages in projects that repeat a memory. A personal one is filed apart from them."""
+    if is_project(memory.namespace):
+        return []
+    found = (row for _, text in traces.telling(traces.wordings([memory.id])) for row in traces.messages_holding(text))
+    return [row for row in found if is_project(row.namespace) and row.owner == memory.owner]
 
 
 def _repeats(call: Call, traces: Traces, texts: Sequence[Text]) -> list[Repeat]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memtether.capture import Candidate, Example, Extractor, Traits, Utterance
+from memtether.capture.voice import as_the_user_says_it
 from memtether.conflicts import Judge, Statement, Verdict, checked
 from memtether.engine.call import Call
 from memtether.engine.problems import Problems
@@ -88,7 +89,7 @@ class Judgement:
             return [Example(each.text, each.label) for each in logs.labels(db)]
 
     def traits(self, statement: str) -> Traits:
-        return self.extractor().describe([statement])[0]
+        return self.extractor().describe([as_the_user_says_it(statement)])[0]
 
     def extract(self, call: Call, messages: Sequence[MessageRecord], llm: "Llm | None" = None) -> list[list[Candidate]]:
         """Each message's statements."""

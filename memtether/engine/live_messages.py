@@ -119,7 +119,7 @@ class LiveMessages:
             return
         with self.ledger.transaction(call.caller, durable=False) as writer:
             db, before = writer.db, _last_message(writer.db, incoming)
-            if before and before.confidence == "all":
+            if before and before.withheld:
                 return
             if not messages.first_sight(db, self.digests.of("plan", incoming.identity)):
                 return
@@ -186,13 +186,20 @@ def _note_received(call: Call, writer: Writer, incoming: Incoming, message: int 
         messages.first_sight(db, incoming.identity)
     answer = incoming.identity if incoming.gives_secret else None
     last = LastMessageRecord(writer.now, message, answer=answer, episode=before.episode if before else None)
-    last = last._replace(confidence=incoming.confidence)
+    withheld = bool(before and before.withheld) or call.settings.extraction.paused or _withholds(incoming)
+    last = last._replace(confidence=incoming.confidence, withheld=withheld)
     if message and call.keeps_messages:
         episode = _episode_of(db, call, incoming, before)
         filing.file_message(db, episode, message, incoming.time, before.reply if before else None)
-        is_whole = not (incoming.withholds or filing.hides_a_secret(incoming.text))
+        is_whole = not (withheld or filing.hides_a_secret(incoming.text))
         last = last._replace(episode=episode, keeps_reply=is_whole)
     forgetting.note_last_message(db, incoming.thread, last)
+
+
+def _withholds(incoming: Incoming) -> bool:
+    """Whether it told the assistant something that is not stored, and that no redaction would know in a reply."""
+    is_bare_secret = incoming.gives_secret and filing.hides_a_secret(incoming.text)
+    return incoming.withholds or is_bare_secret or off_the_record(incoming.text)
 
 
 def _episode_of(db: Connection, call: Call, incoming: Incoming, before: LastMessageRecord | None) -> int:

@@ -54,14 +54,14 @@ class Traces:
 
     def memories_repeating(self, texts: Iterable[Text]) -> list[MemoryRecord]:
         """Those that say one of these texts again in its namespace."""
-        telling = self._telling(texts)
+        telling = self.telling(texts)
         return [row for namespace, text in telling for row in self.memories_holding(text) if row.namespace == namespace]
 
     def messages_repeating(self, texts: Iterable[Text]) -> list[MessageRecord]:
-        telling = self._telling(texts)
+        telling = self.telling(texts)
         return [row for namespace, text in telling for row in self.messages_holding(text) if row.namespace == namespace]
 
-    def _telling(self, texts: Iterable[Text]) -> list[Text]:
+    def telling(self, texts: Iterable[Text]) -> list[Text]:
         """The texts that are too long to turn up in another by chance."""
         return [each for each in texts if len(search_text(self.masked(each[1])).split()) >= QUOTE_WORDS]
 

@@ -12,7 +12,8 @@ from memtether.formats.replies import with_replies_tied
 from memtether.formats.typed import as_typed
 from memtether.models import ImportedMessage, ImportedReply, ImportRecord
 from memtether.privacy.answers import asks_for_secret, redact_answer
-from memtether.privacy.discretion import off_the_record, under_request
+from memtether.privacy.credentials import REDACTED
+from memtether.privacy.discretion import off_the_record, under_request, without_private_spans
 from memtether.privacy.forget_requests import read_request
 
 _HELD_BACK = 200  # messages, within which a later request can still take one back
@@ -21,8 +22,8 @@ _HELD_BACK_UNNAMED = 8  # where no conversation is named, only the nearest are s
 
 def as_heard_live(records: Iterable[ImportRecord]) -> Iterator[ImportRecord]:
     """What a hook would have made of them, with each reply tied to what it answers."""
-    typed = with_confidences_marked(as_typed(records))
-    return without_forgotten(with_replies_tied(without_answers_to_secrets(typed)))
+    typed = without_answers_to_secrets(with_confidences_marked(as_typed(records)))
+    return without_forgotten(with_replies_tied(without_knowing_replies(typed)))
 
 
 def without_answers_to_secrets(records: Iterable[ImportRecord]) -> Iterator[ImportRecord]:
@@ -50,6 +51,19 @@ def with_confidences_marked(records: Iterable[ImportRecord]) -> Iterator[ImportR
                 requests[whose] = after if record.conversation else "next"
             record = replace(record, text=text)
         yield record
+
+
+def without_knowing_replies(records: Iterable[ImportRecord]) -> Iterator[ImportRecord]:
+    """Once something is kept out of a conversation, any later reply in it may repeat that."""
+    withheld: set[str] = set()
+    latest = ""
+    for record in records:
+        if isinstance(record, ImportedMessage):
+            text, latest = record.text, record.conversation
+            if off_the_record(text) or without_private_spans(text) != text or REDACTED in text or read_request(text):
+                withheld.add(latest)
+        is_knowing = isinstance(record, ImportedReply) and (record.conversation or latest) in withheld
+        yield reasons.NOT_THE_USER if is_knowing else record
 
 
 def without_forgotten(records: Iterable[ImportRecord]) -> Iterator[ImportRecord]:

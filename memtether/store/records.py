@@ -238,6 +238,7 @@ class LastMessageRecord(NamedTuple):
     keeps_reply: bool = False
     reply: int | None = None
     confidence: str | None = None
+    withheld: bool = False
 
 
 class CaptureRecord(NamedTuple):

@@ -201,3 +201,10 @@ def test_housekeeping_clears_a_message_past_its_retention_out_of_the_file(keywor
     assert holders("Xochimilco")
     clock.advance(days=181)
     assert (keyword_hub.memories(), holders("Xochimilco")) == ([], [])
+
+
+def test_a_personal_memory_is_erased_from_what_was_said_in_a_project(keyword_hub, holders):
+    memory = keyword_hub.remember("我有糖尿病")
+    keyword_hub.observe("我有糖尿病能吃西瓜吗", "project:shop")
+    keyword_hub.erase(memory.id)
+    assert holders("糖尿病") == []

@@ -59,14 +59,22 @@ def test_a_replys_prose_is_kept_masked_and_is_never_a_memory(keyword_hub, say):
 
 
 @pytest.mark.parametrize(
-    "text",
+    "opening",
     [
-        "Off the record: I am interviewing at Quuxcorp.",
-        "Draft a note to <private>Quuxcorp</private> for me.",
-        "Log in for me, my password is Quuxcorp99!",
+        ["Off the record: I am interviewing at Quuxcorp.", "Good luck with Quuxcorp!"],
+        ["Draft a note to <private>Quuxcorp</private> for me.", "Dear Quuxcorp, I write to apply."],
+        ["Log in for me.", "What is the password?", "quuxcorp", "Using quuxcorp now."],
+        ["I am interviewing at Quuxcorp.", "Good luck with Quuxcorp!", "forget that", "I have forgotten Quuxcorp."],
     ],
+    ids=["off the record", "private", "a bare password", "forgotten"],
 )
-def test_the_reply_to_what_is_withheld_is_not_kept(keyword_hub, say, holders, text):
+def test_no_later_reply_brings_back_what_was_withheld(keyword_hub, say, opening):
+    say(keyword_hub, ASKED, REPLY, *opening, "What should I wear?", "For Quuxcorp, wear a dark suit.")
+    assert REPLY in kept(keyword_hub) and "quuxcorp" not in str(kept(keyword_hub)).lower()
+
+
+def test_the_reply_to_a_credential_is_not_kept(keyword_hub, say, holders):
+    text = "Log in for me, my password is Quuxcorp99!"
     say(keyword_hub, ASKED, REPLY, text, "Good luck with Quuxcorp99!", "yes, that one", "Done.")
     assert kept(keyword_hub) == [REPLY, "Done."]
     assert answered(keyword_hub)[-1] is None

@@ -46,3 +46,10 @@ def test_a_teammates_erase_leaves_my_message_and_says_so(hub, bob):
     erased = bob.erase(memory.id)
     assert (erased.messages, "another person's" in erased.still_held_by[0]) == (0, True)
     assert hub.search_messages("Tuesdays", bob.default_namespace)
+
+
+def test_a_models_note_about_the_user_is_not_filed_with_the_project(hub):
+    for note in ("The user takes sertraline every morning", "The user lives in Leeds", "The user is coeliac"):
+        assert hub.namespace_for(note, "project:shop") == "personal"
+    for note in ("The user must confirm their email before ordering", "User ids are UUIDs"):
+        assert hub.namespace_for(note, "project:shop") == "project:shop"

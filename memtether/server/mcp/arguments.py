@@ -26,7 +26,7 @@ def meant_arguments(tool: type[BaseModel], arguments: Mapping[str, object]) -> d
         if value is None or (_is_blank(value) and not (name in fields and fields[name].is_required())):
             continue
         if name in fields:
-            meant[name] = _as_list(value) if _takes_list(fields[name]) else value
+            meant[name] = _as_list(value) if _takes_list(fields[name]) else _as_choice(value, fields[name])
             continue
         spelling = _OTHER_NAMES.get(name, name[:40].lower())
         if near := difflib.get_close_matches(spelling, fields.keys() - arguments.keys(), 1, _MISSPELT):
@@ -36,6 +36,12 @@ def meant_arguments(tool: type[BaseModel], arguments: Mapping[str, object]) -> d
 
 def _is_blank(value: object) -> bool:
     return isinstance(value, str) and value.strip().lower() in _BLANKS
+
+
+def _as_choice(value: object, field: FieldInfo) -> object:
+    """`Preference` for `preference`."""
+    choices = [each for part in get_args(field.annotation) for each in get_args(part) or [part]]
+    return spelt if isinstance(value, str) and (spelt := value.strip().lower()) in choices else value
 
 
 def _takes_list(field: FieldInfo) -> bool:

@@ -83,6 +83,7 @@ CREATE TABLE last_words (
     at INTEGER NOT NULL,
     message INTEGER, -- what "forget that" points at; NULL if the last thing said was not stored
     secret_asked INTEGER NOT NULL DEFAULT 0, -- the reply to it asked for a password or a key
+    withheld INTEGER NOT NULL DEFAULT 0, -- something was kept out, which any later reply may repeat
     confidence TEXT, -- a request that puts later messages off the record
     answer TEXT -- its identity, if it answered such a reply, so that it is redacted alike when it is sent again
 ) WITHOUT ROWID;
