@@ -167,3 +167,11 @@ def _concluded(terms: list[Term], marks: set[str], wording: list[str], opening: 
     return Reading(
         tuple(terms), frozenset(marks & {*CUES, "speaker", "group"}), _labels(terms, wording), chinese, tuple(wording)
     )
+
+
+def speaks_of(subject: str, statement: str) -> bool:
+    """Whether a statement gives what a subject names, as "I am vegan" does "my diet", or has it in other words."""
+    asked, said = read(subject).senses, read(statement)
+    if "employer" in asked:  # a job is both
+        asked |= {"occupation"}
+    return not asked.isdisjoint(said.senses | said.kinds)

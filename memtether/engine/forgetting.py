@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from memtether.capture.forgetting import fit, is_named, restates
+from memtether.conflicts.reading import speaks_of
 from memtether.engine import disputes, timeline
 from memtether.engine.echoes import EchoCutter
 from memtether.engine.ledger import Writer
@@ -45,10 +46,12 @@ class Forgetter:
         """Forget those of a search's hits, and of the conversation's messages, that the subject names."""
         db = self.writer.db
         rows = [(row, hit) for hit in hits if (row := memories.get(db, hit.memory.id)) and self.owns_memory(row)]
-        fits = [(row.id, fit(subject, row.content), hit.relevance) for row, hit in rows]
-        whole = [id for id, how, _ in fits if how == "whole" or (everything and how == "partly")]
-        partly = [id for id, how, _ in fits if how == "partly"]
-        alike = [id for id, how, relevance in fits if how == "by meaning" and relevance >= _SURE]
+        fits = [(row.id, fit(subject, row.content)) for row, _ in rows]
+        whole = [id for id, how in fits if how == "whole" or (everything and how == "partly")]
+        partly = [id for id, how in fits if how == "partly"]
+        # Nearness alone would take asthma for "my epilepsy".
+        akin = {row.id for row, hit in rows if hit.relevance >= _SURE and speaks_of(subject, row.content)}
+        alike = [id for id, how in fits if how == "by meaning" and id in akin]
         ids = whole or partly[:1] or alike[:1]
         earlier = [row for id in ids for row in forgetting.replaced_by(db, id) if self.owns_memory(row)]
         ids += [row.id for row in earlier if fit(subject, row.content)]

@@ -27,6 +27,11 @@ _WORD_CUES = re.compile(
     r"|account|user|sudo|ssh|rdp|vpn|wi-?fi|root|admin|[密秘私][码碼钥鑰]|口令|令牌|码|助记词|[账帐賬用登]|测试号|后台|控制台"
 )
 _MAY_HOLD_A_VALUE = re.compile(r"\d{4}|\d[!-~]{3}|[!-~]{3}\d|\w[!#$%&*+@^~]+\w|[A-Za-z]{16}", re.ASCII)
+# Loading the network takes the prompt hook some milliseconds. With no cue, only these are worth that.
+_WORTH_WEIGHING = re.compile(
+    r"[A-Za-z]\d++[A-Za-z]|[a-z][!#$%&*+@^~]|[A-Z][a-z]++[-_.]?\d\d"
+    r"|(?i:auth|combo|combination|lock|crypt|salt|bearer)|[锁盐凭]|暗号"
+)
 _SHORT_TEXT, _NEAR_A_CUE = 1000, 120
 _LONE_WORD = re.compile(r"\s*+([!-~]{8,100}+)\s*+")
 _AWS_SECRET = re.compile(r"(?<![\w/+])[A-Za-z\d/+]{40}(?![\w/+])")
@@ -103,9 +108,13 @@ def _scored_credentials(text: str) -> Iterator[Span]:
     """A short text is read whole, and a paste only near the words for a secret."""
     if not _MAY_HOLD_A_VALUE.search(text):
         return
+    cues = [cue.span() for cue in _WORD_CUES.finditer(_lowered(text))]
+    if len(text) <= _SHORT_TEXT and (cues or _WORTH_WEIGHING.search(text)):
+        cues = [(0, len(text))]
+    if not cues:
+        return
     from memtether.privacy.scorer import scored_credentials
 
-    cues = [(0, len(text))] if len(text) <= _SHORT_TEXT else [cue.span() for cue in _WORD_CUES.finditer(_lowered(text))]
     yield from scored_credentials(text, windows(text, cues, _NEAR_A_CUE))
 
 

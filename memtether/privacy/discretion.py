@@ -6,9 +6,13 @@ import re
 WITHHELD = "[off the record]"
 
 _TAG = re.compile(r"(?<!`)<private\s*+>|<private\s*+>(?!`)|(</private\s*+>)", re.I)
+# A request has one of the first words, or a refusal shortly before one of the second.
 _CUE = re.compile(
-    r"remember|memor|record|between|confidence|save|store|ke[ep][pt]|note|log|forget|writ|not for|retain|archive"
-    r"|hold on|my profile|stays|[记記存忘留]|私下|[没沒][说說听聽]"
+    r"remember|memor|the.record|off.record|between|confidence|forget|stays (?:with)?in|not for"
+    r"|[记記忘]|私下|[没沒][说說听聽]"
+    r"|(?:not|n['’]t|[do]nt|never|no need)\b.{0,60}?"
+    r"(?:save|store|record|ke[ep][pt]|note|log|writ|retain|archive|hold on|my profile)"
+    r"|[别別不无無勿].{0,24}?[存留]"
 )
 
 

@@ -178,3 +178,12 @@ def test_a_request_can_open_a_longer_message(keyword_hub, say):
     say(DIAGNOSIS, "Forget what I just said. " + PEANUTS, "Forget that. Use a list instead.")
     assert contents(keyword_hub) == ["I am allergic to peanuts."]
     assert [message.text for message in keyword_hub.forgotten().messages] == [DIAGNOSIS]
+
+
+def test_a_subject_takes_what_states_it_and_not_its_neighbour_in_meaning(hub):
+    for said in ("I have asthma", "我有高血压", "I play the violin", "I work as a vet", "I am vegan"):
+        hub.remember(said)
+    for subject in ("my epilepsy", "my guitar", "my allergies", "my job"):
+        hub.observe(f"forget {subject}")
+    hub.observe("忘掉我的抑郁症")
+    assert [memory.content for memory in hub.forgotten().memories] == ["I work as a vet"]

@@ -141,6 +141,7 @@ def test_a_clients_noise_is_no_mistake(keyword_hub, tmp_path):
         run(keyword_hub, tmp_path, "remember", content=("I like green tea", "The kettle is broken")[number], **noise)
     assert [sorted(memory.tags) for memory in keyword_hub.memories(keyword_hub.namespaces())] == [["home", "tea"]] * 2
     assert "green" in run(keyword_hub, tmp_path, "search", query="tea", top_k="3", wait_for_previous=True)
+    assert "[decision," in run(keyword_hub, tmp_path, "remember", content="We use Vite", type="Decision")
     with pytest.raises(InvalidInput, match="Did you mean `valid_to`"):
         run(keyword_hub, tmp_path, "remember", content="I am on call", valid_until="2027-01-01")
 
