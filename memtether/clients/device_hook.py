@@ -26,6 +26,7 @@ _GREETING, _GLANCE = 0.75, 0.1
 _BACKLOG_SECONDS = 1
 
 _OFFLINE = "MemTether cannot reach its service. Your messages wait on this device, and memory is as it last was."
+_OFFLINE_ZH = "MemTether 连不上服务。你的消息会先存在本机，记忆沿用上次的内容。"
 
 
 def answer_on_device(
@@ -121,5 +122,8 @@ def _from_briefing(sync: DeviceSync, event: "dict[str, Any]") -> dict[str, str]:
         sync.briefings.give_again(conversation)
     if sync.was_removed or not takes_block(*occasion) or not sync.briefings.first_time(conversation):
         return {"text": "", "notice": ""}
-    notice = _OFFLINE if event["client"] in SHOWING_NOTICES else ""
-    return {"text": sync.briefings.read(event["project"]), "notice": notice}
+    from memtether.text import HAN
+
+    text = sync.briefings.read(event["project"])
+    notice = _OFFLINE_ZH if HAN.search(event["text"] or text) else _OFFLINE
+    return {"text": text, "notice": notice if event["client"] in SHOWING_NOTICES else ""}

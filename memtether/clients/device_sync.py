@@ -1,6 +1,7 @@
 """A joined device's exchange with its service: what waits in the spool goes, and the briefings come back."""
 
 import contextlib
+import itertools
 import json
 import time
 from collections.abc import Callable, Iterator
@@ -65,7 +66,7 @@ class DeviceSync:
     def send_waiting(self, link: DeviceLink, seconds: float = float("inf")) -> None:
         """In the order said. Raises Unavailable if time runs out first, as nothing newer may overtake them."""
         deadline, waiting = time.monotonic() + seconds, self._left_behind()
-        while batch := [entry for _, entry in zip(range(_BATCH), waiting, strict=False)]:
+        while batch := self._next_batch(waiting):
             if time.monotonic() > deadline:
                 raise Unavailable(f"{self.unsent()} messages are still being sent.")
             now = time.time_ns() // 1000  # an age holds whatever this device's clock says
@@ -100,6 +101,10 @@ class DeviceSync:
             raise self.note_removed() from None
         self._removed.unlink(missing_ok=True)
         return answer
+
+    def _next_batch(self, waiting: "Iterator[tuple[Path, dict[str, Any]]]") -> "list[tuple[Path, dict[str, Any]]]":
+        with spool.sole_reader(self._folder):
+            return list(itertools.islice(waiting, _BATCH))
 
     def _left_behind(self) -> "Iterator[tuple[Path, dict[str, Any]]]":
         """None stays locked, or a second sender would pass over it and send a later one first."""

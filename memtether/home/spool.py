@@ -110,6 +110,14 @@ def claim(path: Path) -> Iterator[Entry | None]:
         yield entry if status and status.st_size else None
 
 
+@contextlib.contextmanager
+def sole_reader(home: Path) -> Iterator[None]:
+    """Wait for other readers. An entry that one of them has claimed would pass for a live hook's, and be overtaken."""
+    with open(home / "spool.lock", "ab+", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        _lock(file, wait=True)
+        yield
+
+
 def _lock(file: BufferedRandom, *, wait: bool) -> bool:
     """The system frees such a lock however its process ends. `filelock` takes longer to import than a hook may."""
     try:

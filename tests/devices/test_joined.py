@@ -6,6 +6,7 @@ import json
 import socket
 import sqlite3
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 from types import SimpleNamespace
 
 import httpx
@@ -130,6 +131,20 @@ def test_a_spooled_message_keeps_its_time_and_a_bad_one_holds_up_no_other(servic
         (hit,) = memory.search_messages("Monday", "shop")
     assert (clock.now - hit.message.time).days == 3
     assert rows(service.hub, "SELECT text FROM messages") == ["We ship on Monday"]
+
+
+def test_a_second_sender_waits_and_does_not_overtake_what_the_first_is_reading(service, join):
+    laptop = join("laptop")
+    with cut_off(laptop):
+        for text in ("First", "Second"):
+            laptop.fire("prompt", text)
+    folder = laptop.home / "device"
+    with laptop.open() as memory, ThreadPoolExecutor() as pool:
+        with spool.sole_reader(folder), spool.claim(spool.waiting(folder)[0]):
+            second = pool.submit(memory.namespaces)
+            wait([second], timeout=0.5)
+        second.result()
+    assert rows(service.hub, "SELECT text FROM messages ORDER BY id") == ["First", "Second"]
 
 
 def test_pausing_a_device_stops_its_capture_and_no_others(service, join):
