@@ -2,8 +2,10 @@
 
 import streamlit as st
 from ui import drawer, frame, show
-from ui.context import t
+from ui.context import is_admin, t
 from ui.frame import ASSETS
+
+_OWNERS_PAGES = ("growth", "tuning", "setup")
 
 # The icon is our own file: for a Material icon, the browser would ask Google.
 st.set_page_config(page_title="MemTether", page_icon=str(ASSETS / "icon.svg"), layout="wide")
@@ -33,15 +35,21 @@ sections = {
         page("latency", t("Latency"), "speed", t("How long recall takes, and where the time goes.")),
     ],
     t("Configure"): [
+        page("projects", t("Projects"), "folder", t("The repositories and folders that have a memory of their own.")),
+        page("people", t("People"), "group", t("Teammates, what is shared with them, and everyone's devices.")),
         page("tuning", t("Tuning"), "tune", t("Move a setting and see your own history replayed under it.")),
         page("setup", t("Setup"), "cable", t("Import, export, clients and their tokens.")),
     ],
 }
+if not is_admin():
+    sections = {
+        name: [each for each in pages if each.url_path not in _OWNERS_PAGES] for name, pages in sections.items()
+    }
 current = st.navigation(sections, expanded=True)
 st.set_page_config(page_title=f"{current.title} · MemTether")
 
 with show.errors():
-    frame.require_admin()
+    frame.require_sign_in()
     frame.open_view(filters)
     frame.keep_theme([each for section in sections.values() for each in section])
     frame.header(current)

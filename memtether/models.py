@@ -448,3 +448,4 @@ class Person:
     memories: int
     added_at: datetime
     removed_at: datetime | None
+    is_added: bool = True  # False for someone who is only named as the owner of a token

@@ -7,6 +7,7 @@ EVERY_PROJECT = "project:*"
 
 _PERSONAL_PREFIX = "personal:@"
 _OWN_PROJECT_PREFIX = "project:@"
+OWN_PREFIXES = (_PERSONAL_PREFIX, _OWN_PROJECT_PREFIX)  # of what is one teammate's alone
 _FINGERPRINT = re.compile(r"-[0-9a-f]{8}$")
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 from ui import show
-from ui.context import hub, named, t, view
+from ui.context import author, hub, named, place, t, view
 from ui.tables import key_for
 
 from memtether.analytics import conflicts
@@ -54,7 +54,7 @@ def statement(pair: Pair, side: str, label: str, runs: Runs) -> None:
                 st.badge(t("A model's words"), color="yellow")
         show.marked(runs, newer=side == "new")
         confidence = t("confidence {value:.2f}", value=pair[f"{side}_confidence"])
-        show.note(pair[f"{side}_source"], show.when(pair[f"{side}_at"]), confidence)
+        show.note(author(pair[f"{side}_owner"]), pair[f"{side}_source"], show.when(pair[f"{side}_at"]), confidence)
         for message in hub().sources(pair[side])[-1:]:
             if message.text.strip(".。 ") != pair[f"{side}_content"].strip(".。 "):
                 show.note(t("From the message “{text}”", text=shorten(message.text, _QUOTE_CHARS)))
@@ -78,6 +78,8 @@ def is_models_challenge(pair: Pair) -> bool:
 
 def meanwhile(pair: Pair) -> str:
     """What clients are told while a pair is pending."""
+    if (first := author(pair["old_owner"])) != author(pair["new_owner"]):
+        return t("Until {name} or the home's owner decides, clients are given both.", name=first)
     if pair["doubtful"]:
         return t("Both may be true. Until you decide, clients are given both.")
     if is_models_challenge(pair):
@@ -119,6 +121,8 @@ def verdict(pair: Pair) -> None:
         outcome = t("Retire") if pair["resolution"] == "keep_new" else t("Keep")
     if pair["resolved_by"] == "auto":
         decider = t("Replaced without asking")
+    elif view().reader:
+        decider = t("Decided in {client}", client=pair["resolved_by"])
     elif pair["by_model"]:
         decider = t("Recorded by the model in {client}, as your answer", client=pair["resolved_by"])
     else:
@@ -136,7 +140,7 @@ def cards(state: conflicts.State, total: int) -> list[Pair]:
     for pair in rows.to_dict("records"):
         with body.container(border=True, key=f"conflict_{pair['id']}"):
             statements(pair)
-            why = pair["namespace"], t(pair["reason"]), t("score {value:.2f}", value=pair["score"])
+            why = place(pair["namespace"]), t(pair["reason"]), t("score {value:.2f}", value=pair["score"])
             show.note(*why, meanwhile(pair) if state == "pending" else "")
             if state != "pending":
                 verdict(pair)

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import streamlit as st
 from ui import show
-from ui.context import hub, named, t, view
+from ui.context import hub, named, place, t, view
 from ui.tables import table
 
 from memtether.analytics import history
@@ -56,7 +56,7 @@ def difference(row: dict[Any, Any]) -> None:
         with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
             st.badge(named(row["change"]), color="gray")
             show.type_badge(row["type"])
-            show.note(row["namespace"])
+            show.note(place(row["namespace"]))
         for newer, (column, runs) in enumerate(zip(st.columns(2), mark_differences(*texts), strict=True)):
             with column, st.container(gap="xxsmall"):
                 st.caption(headings[newer])

@@ -5,10 +5,10 @@ from typing import get_args
 
 import streamlit as st
 from ui import editing, listing, messages, show, tables
-from ui.context import Names, hub, namespaces, t, view
+from ui.context import Names, hub, is_admin, namespaces, t, view
 
 from memtether.analytics import memories, topics
-from memtether.models import MEMORY_TYPES, Status
+from memtether.models import MEMORY_TYPES, Forgotten, Status
 
 _BY_MEANING = 10
 _KINDS_OF_ACTIVE = ("standing", "never_used")
@@ -104,21 +104,24 @@ def mapped(ids: list[str]) -> None:
 def found(text: str, *, as_map: bool) -> None:
     wanted = filters(text)
     if not (ids := memories.matching_ids(view(), wanted)):
-        show.empty(t("No memories here"), t("Add one, import your history in Setup, or loosen the search."))
+        remedy = t("Add one, import your history in Setup, or loosen the search.")
+        show.empty(t("No memories here"), remedy if is_admin() else t("Add one, or loosen the search."))
     elif as_map:
         mapped(ids)
     else:
         listing.listed("memories", wanted, ids)
 
 
-text, forgotten = search_box(), hub().forgotten(view().namespace)
+text = search_box()
+forgotten = hub().forgotten(view().namespace) if is_admin() else Forgotten([], [])
 waiting = len(forgotten.memories) + len(forgotten.messages)
 panels = {
     t("List"): partial(found, text, as_map=False),
     t("Map"): partial(found, text, as_map=True),
     t("Messages"): partial(messages.listed, text),
-    t("Forgotten"): partial(messages.forgotten, forgotten),
 }
+if is_admin():
+    panels[t("Forgotten")] = partial(messages.forgotten, forgotten)
 notice = st.container()
 tabs = show.tabs(list(panels), "layout")
 if waiting and not tabs[-1].open:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 from ui import frame, importing, show, standing
-from ui.context import hub, namespaces, t, view
+from ui.context import hub, is_admin, namespaces, t, view
 from ui.tables import table
 
 from memtether.analytics import conflicts, growth, memories, overview
@@ -26,15 +26,21 @@ def welcome() -> None:
     st.caption(t("To remember from now on, connect your AI clients: `memtether connect --all`."))
 
 
-def attention(pending: int, left_out: int) -> None:
-    health, expiring = hub().health(), growth.due_within(growth.expiry_calendar(view()), _SOON_DAYS)
-    for problem in health.problems:
+def problems() -> None:
+    """They name the owner's files, and are the owner's to mend."""
+    for problem in hub().health().problems if is_admin() else ():
         st.error(show.refusal(problem), icon=":material/error:")
+
+
+def attention(pending: int, left_out: int) -> None:
+    health = hub().health()
+    expiring = growth.due_within(growth.expiry_calendar(view()), _SOON_DAYS) if is_admin() else 0
+    problems()
     offered = len(hub().suggestions(namespaces()))
     tasks = [
         (pending, "conflicts", "compare_arrows", t("Conflicts for you to decide: {n:,}", n=pending)),
         (expiring, "growth", "hourglass_bottom", t("Expiring within {days} days: {n:,}", n=expiring, days=_SOON_DAYS)),
-        (health.paused, "setup", "pause_circle", t("Capture is paused")),
+        (health.paused and is_admin(), "setup", "pause_circle", t("Capture is paused")),
         (offered, "inbox", "inbox", t("Suggestions waiting: {n:,}", n=offered)),
     ]
     for _, page, icon, label in (task for task in tasks if task[0]):
@@ -44,6 +50,7 @@ def attention(pending: int, left_out: int) -> None:
         st.warning(t("Standing memories that do not fit: {n:,}", n=left_out), icon=":material/campaign:")
     states = [
         (health.ok and not health.paused, "check_circle", t("Capture is working")),
+        (health.paused and not is_admin(), "pause_circle", t("Capture is paused")),
         (health.queued_messages, "pending", t("Messages waiting for capture: {n:,}", n=health.queued_messages)),
         (health.unindexed, "pending", t("Found by keyword only until indexed: {n:,}", n=health.unindexed)),
         (health.ok and not health.unindexed, "check_circle", t("Everything is indexed")),
@@ -82,10 +89,12 @@ def summary() -> None:
             table(clients, "client memories recalls captured_at recalled_at", t("Clients"), "clients")
 
 
-importing.last_import()
-if overview.is_empty(view()):
-    for problem in hub().health().problems:
-        st.error(show.refusal(problem), icon=":material/error:")
+if is_admin():
+    importing.last_import()
+if not overview.is_empty(view()):
+    summary()
+elif is_admin():
+    problems()
     welcome()
 else:
-    summary()
+    show.empty(t("Nothing is remembered yet"), t("Tell a connected client something worth keeping."))

@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 from ui import show, tables
-from ui.context import hub, named, namespaces, t, view
+from ui.context import hub, named, namespaces, place, t, view
 
 from memtether.analytics import recalls
 
@@ -51,8 +51,8 @@ def choose_request() -> str | None:
     key = tables.key_for("requests", ids)
 
     def select() -> None:
-        for place in tables.selected(key):
-            st.query_params["recall"] = ids[place]
+        for row in tables.selected(key):
+            st.query_params["recall"] = ids[row]
 
     tables.table(
         rows,
@@ -109,7 +109,7 @@ def detail(id: str) -> None:
         return
     entry = found.iloc[0]
     with st.container(gap="xsmall"):
-        show.note(entry["client"], entry["namespace"], named(entry["kind"]), show.when(entry["at"]))
+        show.note(entry["client"], place(entry["namespace"]), named(entry["kind"]), show.when(entry["at"]))
         show.marked(
             [(t("(The request is not kept.)") if pd.isna(entry["query"]) else entry["query"], False)], newer=True
         )

@@ -1,4 +1,4 @@
-"""Who may see the dashboard: the account that started it, and whoever gives the admin token."""
+"""Who may see the dashboard: the account that started it, whoever gives the admin token, and teammates."""
 
 import ipaddress
 from collections.abc import Callable
@@ -10,6 +10,7 @@ from streamlit.runtime import get_instance
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from memtether import Hub
+from memtether.engine.caller import Caller
 from memtether.errors import Unauthorized
 from ui import accounts
 
@@ -17,19 +18,26 @@ from ui import accounts
 _RELAYED = ("Forwarded", "X-Forwarded-For", "X-Real-IP", "X-Forwarded-Host", "X-Forwarded-Proto", "Via")
 
 
-def permit(own: Hub) -> Callable[[], bool]:
-    """Says, whenever and in whichever thread it is asked, whether the present visitor may still read and write."""
+def visitor(own: Hub) -> Caller | None:
+    """Who is here, or None until they have signed in."""
     if "_is_owner" not in st.session_state:
         st.session_state["_is_owner"] = _is_owner()
+    return own.caller if st.session_state["_is_owner"] else holder_of(own, st.session_state.get("_token"))
+
+
+def permit(own: Hub, caller: Caller | None) -> Callable[[], bool]:
+    """Says, whenever and in whichever thread it is asked, whether the present visitor still has the same rights."""
     is_owner, token = st.session_state["_is_owner"], st.session_state.get("_token")
-    return lambda: is_owner or is_admin_token(own, token)
+    return lambda: is_owner or (caller is not None and holder_of(own, token) == caller)
 
 
-def is_admin_token(own: Hub, token: str | None) -> bool:
+def holder_of(own: Hub, token: str | None) -> Caller | None:
+    """The admin, or a teammate by a token that reaches all that is theirs. A narrower one would see more here."""
     try:
-        return own.authenticate(token).caller.admin
+        caller = own.authenticate(token).caller
     except Unauthorized:
-        return False
+        return None
+    return caller if caller.admin or caller.is_whole_teammate else None
 
 
 def _is_owner() -> bool:

@@ -1,6 +1,7 @@
-"""The home, filter and language of the present visit."""
+"""The home, visitor, filter and language of the present visit."""
 
 import atexit
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -34,7 +35,16 @@ def open_home(home: Path) -> Opened:
 def own_hub() -> Hub:
     """The user's own home, even while the demo is shown."""
     require_permit()
-    return open_home(find_home()).hub
+    return as_visitor(open_home(find_home()).hub)
+
+
+def is_admin() -> bool:
+    """Whether the visitor is the home's owner, and not a teammate."""
+    return not st.session_state.get("_teammate")
+
+
+def as_visitor(hub: Hub) -> Hub:
+    return hub if is_admin() else hub.authenticate(st.session_state["_token"])
 
 
 def require_permit() -> None:
@@ -49,12 +59,29 @@ def view() -> View:
 
 
 def hub() -> Hub:
-    return open_home(view().audit.home).hub
+    return as_visitor(open_home(view().audit.home).hub)
 
 
 def namespaces() -> list[str]:
     """The namespaces that the filter covers."""
     return [chosen] if (chosen := view().namespace) else hub().namespaces()
+
+
+def places() -> Callable[[str], str]:
+    """Gives a namespace its label, which for a project is its name. It can be called outside a script run."""
+    labels: dict[str, str] = st.session_state["_places"]
+    return lambda namespace: labels.get(namespace, namespace)
+
+
+def place(namespace: str) -> str:
+    return places()(namespace)
+
+
+def author(owner: object) -> str:
+    """Who said a row of a table, if the home has teammates. Its owner's own rows name nobody."""
+    if view().reader is None:
+        return ""
+    return owner if isinstance(owner, str) else view().audit.settings.name
 
 
 def t(text: str, /, **values: object) -> str:

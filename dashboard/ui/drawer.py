@@ -10,11 +10,12 @@ import streamlit as st
 from memtether.analytics import history, memories, usefulness
 from memtether.errors import InvalidInput, MemTetherError
 from memtether.models import MEMORY_TYPES, STANDING_REASONS, UNBELIEVED, Memory
+from memtether.namespaces import is_project
 from ui import editing, show
-from ui.context import Names, hub, named, t, view
+from ui.context import Names, hub, is_admin, named, place, places, t, view
 from ui.tables import table
 
-_FLAGS = ("pinned", "standing", "disputed", "private")
+_FLAGS = ("pinned", "standing", "disputed", "private", "personal")
 _SOURCES_SHOWN = 20
 
 
@@ -33,7 +34,8 @@ def _drawer(id: str) -> None:
         _summary(memory)
         with st.container(horizontal=True, gap="xsmall"):
             _actions(memory)
-            editing.erase_button([memory.id], "drawer")
+            if _may_change(memory):
+                editing.erase_button([memory.id], "drawer")
         if memory.status in UNBELIEVED:
             _sources(memory)
             return
@@ -43,6 +45,10 @@ def _drawer(id: str) -> None:
                 draw(memory)
 
 
+def _may_change(memory: Memory) -> bool:
+    return is_admin() or memory.author is None
+
+
 def _summary(memory: Memory) -> None:
     with st.container(horizontal=True, gap="xsmall"):
         show.type_badge(memory.type)
@@ -50,7 +56,8 @@ def _summary(memory: Memory) -> None:
             st.badge(named(flag), color="gray")
     show.marked([(memory.content, False)], newer=True)
     show.note(
-        memory.namespace,
+        place(memory.namespace),
+        t("said by {name}", name=memory.author) if memory.author else "",
         t("written by {client}", client=memory.source),
         t("true since {time}", time=show.when(memory.valid_from)),
         t("until {time}", time=show.when(memory.valid_to)) if memory.valid_to else "",
@@ -74,18 +81,24 @@ def _actions(memory: Memory) -> None:
     update, saved = hub().update, t("Saved.")
     if memory.status == "suggested":
         button(t("Approve"), "approve", "check", hub().approve, t("Remembered."))
-    elif memory.status != "active":
+    elif memory.status != "active" and _may_change(memory):
         button(t("Restore"), "restore", "undo", hub().restore, t("Restored."))
     if memory.status in UNBELIEVED:
+        return
+    if memory.standing:
+        button(t("Clear standing"), "clear", "campaign", partial(update, standing=False), saved)
+    else:
+        button(t("Make standing"), "stand", "campaign", partial(update, standing=True), saved)
+    if not _may_change(memory):
         return
     if memory.pinned:
         button(t("Unpin"), "unpin", "keep_off", partial(update, pinned=False), saved)
     else:
         button(t("Pin"), "pin", "keep", partial(update, pinned=True), saved)
-    if memory.standing:
-        button(t("Clear standing"), "clear", "campaign", partial(update, standing=False), saved)
-    else:
-        button(t("Make standing"), "stand", "campaign", partial(update, standing=True), saved)
+    if is_project(memory.namespace) and memory.personal:
+        button(t("Share"), "share", "group", partial(update, personal=False), saved)
+    elif is_project(memory.namespace) and memory.author is None:
+        button(t("Keep personal"), "unshare", "person", partial(update, personal=True), saved)
     if memory.status == "active":
         _retire_form(memory)
 
@@ -156,7 +169,7 @@ def _edit(memory: Memory) -> None:
         with st.container(horizontal=True):
             type = st.selectbox(t("Type"), MEMORY_TYPES, MEMORY_TYPES.index(base.type), format_func=Names())
             known = list(dict.fromkeys([base.namespace, *hub().namespaces()]))
-            namespace = st.selectbox(t("Namespace"), known, accept_new_options=True)
+            namespace = st.selectbox(t("Namespace"), known, 0, places(), accept_new_options=True)
         tags = st.multiselect(t("Tags"), base.tags, base.tags, accept_new_options=True, placeholder=t("Add a tag"))
         if st.form_submit_button(t("Save"), type="primary", key="save"):
             with show.errors():

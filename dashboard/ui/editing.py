@@ -12,7 +12,7 @@ from memtether.clock import as_datetime, system_clock
 from memtether.errors import Forbidden, InvalidInput, NotFound, StaleVersion
 from memtether.models import MEMORY_TYPES, Erasure, Memory
 from ui import leftovers, show
-from ui.context import Names, hub, namespaces, t
+from ui.context import Names, hub, namespaces, places, t
 from ui.tables import key_for
 
 Change = Callable[[str], Memory]
@@ -26,7 +26,7 @@ def add_button() -> None:
         st.text_area(t("Statement"), placeholder=t("I am allergic to peanuts."), key="new_content")
         with st.container(horizontal=True):
             st.selectbox(t("Type"), MEMORY_TYPES, None, Names(), "new_type", placeholder=t("From its wording"))
-            st.selectbox(t("Namespace"), namespaces(), accept_new_options=True, key="new_namespace")
+            st.selectbox(t("Namespace"), namespaces(), 0, places(), accept_new_options=True, key="new_namespace")
         st.checkbox(t("Pin it: tell every new chat, and never let it expire"), key="new_pinned")
         st.form_submit_button(t("Remember"), type="primary", key="remember", on_click=show.acting(_add))
 
@@ -62,7 +62,7 @@ def bulk_actions(ids: Sequence[str]) -> None:
                 submit(t("Add"), "tag", lambda: partial(_add_tag, own, given["new_tag"].strip()))
                 submit(t("Remove"), "untag", lambda: partial(_remove_tag, own, given["new_tag"].strip()))
         with popover(t("Move"), "move", "drive_file_move"):
-            st.selectbox(t("Namespace"), hub().namespaces(), accept_new_options=True, key="move_to")
+            st.selectbox(t("Namespace"), hub().namespaces(), 0, places(), accept_new_options=True, key="move_to")
             submit(t("Move"), "move", lambda: partial(own.update, namespace=given["move_to"]))
         with popover(t("Retire"), "retire", "event_busy"):
             end_input("bulk_end")

@@ -2,18 +2,22 @@
 
 import json
 import threading
+from collections import Counter
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from memtether import Hub
 from memtether.analytics import View, overview
 from memtether.analytics.labels import LANGUAGES
+from memtether.analytics.readers import Reader
 from memtether.demo import build_demo, demo_home, is_demo
 from memtether.home import find_home
+from memtether.models import Project
 from ui import access, leftovers, show
-from ui.context import open_home, own_hub, t, view
+from ui.context import as_visitor, is_admin, open_home, own_hub, places, t, view
 
 ASSETS = Path(__file__).parents[1] / "assets"
 
@@ -42,30 +46,62 @@ def keep_theme(pages: list[st.Page]) -> None:
     st.sidebar.html(f"<script>{script}shareTheme({paths});</script>", unsafe_allow_javascript=True)
 
 
-def require_admin() -> None:
-    """Stop here unless the visitor is the owner or has given the admin token."""
+def require_sign_in() -> None:
+    """Stop here unless the visitor is the owner, or has given the admin token or a teammate's."""
     own = open_home(find_home()).hub
-    st.session_state["_permit"] = permit = access.permit(own)
-    if permit():
-        return
+    caller = access.visitor(own)
+    st.session_state["_permit"] = access.permit(own, caller)
+    if caller is None:
+        _sign_in(own)
+    elif not st.session_state["_is_owner"]:
+        with st.sidebar.container(horizontal=True, vertical_alignment="center"):
+            show.note(caller.owner or own.settings.name)
+            st.button(t("Sign out"), "sign_out", on_click=_forget_visitor, icon=":material/logout:", size="small")
+
+
+def _sign_in(own: Hub) -> None:
     with st.container(horizontal_alignment="center"), st.form("sign_in", width=460):
         st.subheader(t("Sign in"), anchor=False)
         st.caption(t("This memory is private. Its owner gets the token with `memtether config http.access_token`."))
-        token = st.text_input(t("Admin token"), type="password", key="token_given").strip()
+        st.caption(t("A teammate asks the owner for a sign-in token."))
+        token = st.text_input(t("Token"), type="password", key="token_given").strip()
         if st.form_submit_button(t("Sign in"), type="primary"):
-            if access.is_admin_token(own, token):
-                st.session_state["_token"] = token
+            if caller := access.holder_of(own, token):
+                _forget_visitor()
+                st.session_state.update(_token=token, _teammate=not caller.admin)
                 st.rerun()
-            st.error(t("That is not the admin token. A client's token does not open the dashboard."))
+            st.error(t("That is neither the admin token nor a teammate's. A client's token does not open this."))
     st.stop()
+
+
+def _forget_visitor() -> None:
+    """The next person in this tab gets nothing that the last one left in it."""
+    for key in set(st.session_state) - {"lang", "token_given", *st.query_params}:
+        del st.session_state[key]
+
+
+def _reader(hub: Hub, projects: list[Project]) -> Reader | None:
+    if is_admin():
+        return Reader() if any(each.is_added for each in hub.people()) else None
+    usable = [*hub.namespaces(), *(each.namespace for each in projects)]
+    return Reader(hub.caller.owner, tuple(dict.fromkeys(usable)))
+
+
+def _labels(namespaces: list[str], projects: list[Project]) -> dict[str, str]:
+    """A project goes by its name, unless something else is called that too."""
+    taken = Counter([*namespaces, *(each.name for each in projects)])
+    return {each.namespace: each.name for each in projects if taken[each.name] == 1}
 
 
 def open_view(sidebar: DeltaGenerator) -> None:
     """Draw the filter, and make it this run's view."""
     filters = sidebar.container()
-    hub, audit = open_home(_chosen_home(sidebar))
+    opened = open_home(_chosen_home(sidebar))
+    hub, audit = as_visitor(opened.hub), opened.audit
+    known, projects = hub.namespaces(), hub.projects()
+    st.session_state["_places"] = _labels(known, projects)
     namespace = filters.selectbox(
-        t("Namespace"), hub.namespaces(), index=None, placeholder=t("All namespaces"), key="ns", bind="query-params"
+        t("Namespace"), known, None, places(), "ns", placeholder=t("All namespaces"), bind="query-params"
     )
     zone = own_hub().settings.zone
     today = datetime.now(zone).date()
@@ -81,7 +117,8 @@ def open_view(sidebar: DeltaGenerator) -> None:
     )
     since, until = (*(datetime.combine(day, time(), zone) for day in days), None, None)[:2]
     until = until and until + timedelta(days=1)
-    st.session_state["_view"] = View(audit, namespace, since, until, zone.key, st.session_state["lang"])
+    language, reader = st.session_state["lang"], _reader(hub, projects)
+    st.session_state["_view"] = View(audit, namespace, since, until, zone.key, language, reader=reader)
 
 
 def header(page: st.Page) -> None:
@@ -111,7 +148,7 @@ def _chosen_home(sidebar: DeltaGenerator) -> Path:
     """The user's own home, or the demo beside it."""
     own = find_home()
     demo = demo_home(own)
-    offered = demo != own and (is_demo(demo) or overview.is_empty(View(open_home(own).audit)))
+    offered = is_admin() and demo != own and (is_demo(demo) or overview.is_empty(View(open_home(own).audit)))
     if not offered or not sidebar.toggle(t("Show the demo"), key="demo", bind="query-params"):
         return own
     bar, label = st.empty(), t("Playing six fictional months through the engine…")

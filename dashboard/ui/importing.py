@@ -11,7 +11,7 @@ from memtether.errors import Unavailable
 from memtether.formats import Ambiguous
 from memtether.models import ImportSummary
 from ui import show
-from ui.context import hub, namespaces, t
+from ui.context import hub, namespaces, places, t
 from ui.import_job import ImportJob
 
 _QUICK_SECONDS = 3  # a small file is done before its progress is worth showing
@@ -39,7 +39,12 @@ def upload_form() -> None:
         )
         with st.container(horizontal=True, vertical_alignment="bottom"):
             namespace = st.selectbox(
-                t("Into the namespace"), namespaces(), None, accept_new_options=True, placeholder=t("The default")
+                t("Into the namespace"),
+                namespaces(),
+                None,
+                places(),
+                accept_new_options=True,
+                placeholder=t("The default"),
             )
             asked = st.form_submit_button(t("Import"), type="primary", icon=":material/upload:", key="start_import")
     if asked and not upload:

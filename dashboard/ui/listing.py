@@ -8,12 +8,12 @@ import streamlit as st
 
 from memtether.analytics import memories
 from ui import editing, show
-from ui.context import named, t, view
+from ui.context import author, named, t, view
 from ui.selection import RowSelection, sort_order
 from ui.tables import key_for
 
 _PAGE = 100
-_FLAGS = ("pinned", "standing", "disputed")
+_FLAGS = ("pinned", "standing", "disputed", "personal")
 
 
 def listed(name: str, wanted: memories.Wanted, ids: list[str], shown: int = 15) -> None:
@@ -50,6 +50,8 @@ def _table(
     shown: int,
 ) -> None:
     telling = {"speaker": rows["speaker"].notna().any(), "status": not wanted.status, "namespace": not view().namespace}
+    rows["author"] = rows["owner"].map(author)
+    telling["author"] = view().reader is not None
     optional = " ".join(column for column, tells in telling.items() if tells)
     columns = f"content type tags {optional} source stated_at {'' if wanted.unused else 'uses q_value'}"
     flags = [[named(flag) for flag in _FLAGS if row[flag]] for row in rows.to_dict("records")]

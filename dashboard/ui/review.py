@@ -12,7 +12,7 @@ from memtether.errors import MemTetherError
 from memtether.models import MEMORY_TYPES, Memory
 from memtether.text import shorten
 from ui import show
-from ui.context import Names, hub, named, namespaces, t, view
+from ui.context import Names, hub, named, namespaces, place, t, view
 from ui.tables import key_for
 
 Verdict = Literal["approve", "standing", "dismiss"]
@@ -73,7 +73,7 @@ def quote(memory: Memory, margin: int = _ROW_MARGIN) -> None:
 
 def facts(memory: Memory, confidence: float | None = None, reason: str = "") -> None:
     score = t("confidence {value:.2f}", value=memory.confidence if confidence is None else confidence)
-    show.note(named(memory.type), memory.namespace, memory.source, show.when(memory.valid_from), score, reason)
+    show.note(named(memory.type), place(memory.namespace), memory.source, show.when(memory.valid_from), score, reason)
 
 
 def tick(name: str, id: str) -> None:

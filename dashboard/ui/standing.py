@@ -6,7 +6,7 @@ import streamlit as st
 
 from memtether.models import STANDING_REASONS, Memory, Standing
 from ui import show
-from ui.context import hub, t
+from ui.context import hub, place, places, t
 
 _PAGE = 6
 
@@ -30,7 +30,9 @@ def card(found: dict[str, Standing]) -> None:
 def _told(found: dict[str, Standing]) -> None:
     crowded_first = sorted(found, key=lambda name: not found[name].left_out)
     with st.container(horizontal=True, vertical_alignment="center"):
-        name = st.selectbox(t("Namespace"), crowded_first, key="told_in", label_visibility="collapsed", width=280)
+        name = st.selectbox(
+            t("Namespace"), crowded_first, 0, places(), key="told_in", label_visibility="collapsed", width=280
+        )
         told = found[name]
         counts = {"told": len(told.given), "left": len(told.left_out), "tokens": told.tokens, "budget": told.budget}
         show.note(t("Told: {told:,} · Left out: {left:,} · {tokens:,} of {budget:,} tokens", **counts))
@@ -47,7 +49,7 @@ def _row(memory: Memory, is_given: bool) -> None:
     with st.container(gap="xxsmall"):
         st.text(memory.content)
         why = t(STANDING_REASONS[memory.standing_reason or "unrecorded"]) if memory.standing else t("Briefing")
-        show.note(memory.namespace, why)
+        show.note(place(memory.namespace), memory.author or "", why)
     if not is_given:
         st.badge(t("Left out"), color="orange")
     clear = show.acting(partial(_clear, memory))

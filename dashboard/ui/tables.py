@@ -9,7 +9,7 @@ import streamlit as st
 from streamlit import column_config as config
 
 from ui import show
-from ui.context import Names, named, t, view
+from ui.context import Names, named, place, places, t, view
 from ui.show import TYPE_COLOURS, Colour
 
 _ROW_PIXELS = 35
@@ -118,14 +118,14 @@ def _grid(
 def _list(rows: pd.DataFrame, names: list[str], key: str, opens: Opens, buttons: Buttons, shown: int) -> None:
     body = st.container(gap="xsmall", key=f"{key}_rows")
     skip = show.pages(len(rows), shown, f"{key}_page")
-    for place, row in enumerate(rows.iloc[skip : skip + shown].to_dict("records"), skip):
+    for number, row in enumerate(rows.iloc[skip : skip + shown].to_dict("records"), skip):
         # The key names the row, so that a click is never taken for one on the row that has moved into its place.
-        name = key_for(f"{key}_{place}", [str(row[names[0]])])
+        name = key_for(f"{key}_{number}", [str(row[names[0]])])
         with body.container(border=True, gap="xxsmall"):
             st.text(str(row[names[0]]))
             with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
                 for button, labels in buttons.items():
-                    if label := labels if isinstance(labels, str) else labels[place]:
+                    if label := labels if isinstance(labels, str) else labels[number]:
                         st.button(
                             label, key=f"{name}_{button}", on_click=_remember, args=(key, button, row), size="small"
                         )
@@ -160,12 +160,16 @@ def _fact(name: str, value: Any) -> str:
         return f"{_label(name)} {show.when(value)}"
     if isinstance(value, int | float):
         return f"{_label(name)} {value:.2f}" if isinstance(value, float) else f"{_label(name)} {value:,}"
+    if name == "namespace":
+        return place(value)
     return t(value) if name == "reason" else str(value)
 
 
 def _cells(name: str, values: pd.Series) -> pd.Series:
     if name in _CHIPS:
         return values.map(lambda value: [value])
+    if name == "namespace":
+        return values.map(places())
     return values.map(named, na_action="ignore") if name in _IDENTIFIERS else values
 
 

@@ -9,7 +9,7 @@ from memtether.analytics.view import View, in_namespace, in_period
 State = Literal["pending", "automatic", "decided"]
 
 _STATE = "CASE WHEN resolution IS NULL THEN 'pending' WHEN resolved_by = 'auto' THEN 'automatic' ELSE 'decided' END"
-_SIDE = {name: name for name in ("content", "type", "source", "confidence", "version", "by_model")}
+_SIDE = {name: name for name in ("content", "type", "source", "confidence", "version", "by_model", "owner")}
 _SIDE |= {"at": "stated_at", "starts_at": "valid_from"}
 _FLAGS = ("doubtful", "retiring", "by_model", "old_by_model", "new_by_model")
 _IN_VIEW = f"{in_namespace('c')} AND {in_period('c.created_at')}"

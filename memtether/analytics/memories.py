@@ -31,7 +31,8 @@ class Wanted:
 
 SORTABLE = ("content", "type", "speaker", "status", "namespace", "source", "stated_at", "q_value", "uses", "tags")
 
-_STANDING = "(standing OR (pinned AND standing_reason IS DISTINCT FROM 'cleared'))"
+_STANDING = """if(coalesce(m.owner, '') = $reader, standing OR (pinned AND standing_reason IS DISTINCT FROM 'cleared'),
+    m.id || '/' || m.version IN (SELECT memory || '/' || version FROM adopted_rules WHERE person = $reader))"""
 _HOLDS_TEXT = holds_words("content")
 _MATCHING = f"""FROM memories m WHERE {in_namespace("m")} AND {in_period("stated_at")}
     AND if($status = '', status NOT IN {UNBELIEVED}, status = $status) AND $source IN ('', source)
@@ -48,7 +49,7 @@ def listing(view: View, wanted: Wanted = _ACTIVE, limit: int = 100, skip: int = 
     return view.scan(
         f"""SELECT id, content, type, namespace, source, speaker, status, from_json(tags, '["VARCHAR"]') AS tags,
             pinned::BOOLEAN AS pinned, {_STANDING} AS standing, disputed::BOOLEAN AS disputed, confidence, q_value,
-            uses, stated_at
+            uses, stated_at, owner, personal::BOOLEAN AS personal
         {_MATCHING} ORDER BY {_order(wanted.sort)} LIMIT $limit OFFSET $skip""",
         **asdict(wanted),
         limit=limit,

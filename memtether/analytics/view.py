@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from memtether.analytics.audit import Audit, as_frame
 from memtether.analytics.labels import translate
+from memtether.analytics.readers import Reader
 from memtether.clock import DAY, FOREVER, SECOND, When, system_clock, to_micros
 
 _PARAMETER = re.compile(r"\$([a-z_]+)")
@@ -60,6 +61,7 @@ class View:
     timezone: str = ""
     language: str = "en"
     now: datetime = field(default_factory=system_clock)
+    reader: Reader | None = None  # None reads every person's rows
 
     def __post_init__(self) -> None:
         if not self.timezone:
@@ -79,10 +81,12 @@ class View:
     def scan(self, query: str, **parameters: object) -> pd.DataFrame:
         """Run a query in DuckDB, which is quick over whole tables but ignores indexes."""
         query = _UTC_OFFSET.sub(lambda call: _offset_of(call[1], self.timezone, self.now.year), query)
+        query = self.reader.restrict(query, in_sqlite=False) if self.reader else query
         return self._frame(self.audit.arrow(query, self._parameters(query, parameters)))
 
     def look_up(self, query: str, **parameters: str | int) -> pd.DataFrame:
         """Have DuckDB hand a query to SQLite, which uses indexes."""
+        query = self.reader.restrict(query, in_sqlite=True) if self.reader else query
         # SQLite numbers its parameters by first appearance, and DuckDB binds them by that number.
         values = list(self._parameters(query, parameters).values())
         bound = ", ".join("?::VARCHAR" if isinstance(value, str) else "?::BIGINT" for value in values)
@@ -105,6 +109,8 @@ class View:
             "since": -FOREVER if self.since is None else to_micros(self.since, ZoneInfo(self.timezone)),
             "until": FOREVER if self.until is None else to_micros(self.until, ZoneInfo(self.timezone)),
             "now": to_micros(self.now) // _MINUTE * _MINUTE,  # so that an answer can be kept for a minute
+            "reader": (self.reader and self.reader.person) or "",
+            **(self.reader.parameters if self.reader else {}),
             **given,
         }
         return {name: known[name] for name in _PARAMETER.findall(query)}

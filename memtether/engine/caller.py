@@ -6,7 +6,7 @@ from typing import Self
 from memtether.engine import checks
 from memtether.errors import Forbidden
 from memtether.models import MEMORY_TYPES, MemoryType
-from memtether.namespaces import EVERY_PROJECT, is_project, person_of
+from memtether.namespaces import EVERY_PROJECT, is_project, person_of, personal_namespace
 from memtether.settings import Settings
 
 
@@ -52,6 +52,13 @@ class Caller:
     @property
     def has_every_project(self) -> bool:
         return self.namespaces is None or EVERY_PROJECT in self.namespaces
+
+    @property
+    def is_whole_teammate(self) -> bool:
+        """Whether it is a teammate who has been added, with all their namespaces and no limit within them."""
+        if self.owner is None or self.projects is None or self.tags or self.types or self.private:
+            return False
+        return self.has_every_project and self.may_use(personal_namespace(self.owner))
 
     def shares(self, namespace: str) -> bool:
         """Whether what it writes there may be read by other people. Only the home's owner has a namespace alone."""

@@ -28,7 +28,7 @@ from memtether.errors import InvalidInput
 from memtether.formats.discretion import as_heard_live
 from memtether.formats.folders import Place, placer
 from memtether.formats.reasons import NOT_THE_USER
-from memtether.home.identity import identify_project
+from memtether.home.identity import identify_imported
 from memtether.inference.slot import embedded_ahead
 from memtether.models import (
     USER_ID,
@@ -141,8 +141,7 @@ class Importer:
         return _Run(call, entry, Listing(entry.started_at, set(listed)), place, ImportSummary(entry.id), {})
 
     def _locate(self, call: Call, folder: str) -> str | None:
-        """A folder that is gone, or is another machine's, counts only if it is known as a project."""
-        identity = identify_project(folder, self.home, at_work=Path(folder).is_dir())
+        identity = identify_imported(folder, self.home)
         return self.projects.locate(call, identity) if identity else None
 
     def _left_queued(self, import_id: str) -> list[int]:

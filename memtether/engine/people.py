@@ -42,7 +42,8 @@ class People:
         with self.database.read() as db:
             tokens, activity = _live_tokens(db), people.activity(db)
             rows = {each.owner: PersonRecord(each.owner, each.created_at) for each in reversed(tokens) if each.owner}
-            rows |= {row.name: row for row in people.every(db)}
+            added = {row.name: row for row in people.every(db)}
+            rows |= added
             known = [each.namespace for each in call.directory.entries(call.caller)]
             members = members_by_project(db, known)
         return [
@@ -54,6 +55,7 @@ class People:
                 memories=activity.get(row.name, Activity(row.name)).memories,
                 added_at=call.time(row.added_at),
                 removed_at=call.time(row.removed_at),
+                is_added=row.name in added,
             )
             for row in sorted(rows.values(), key=lambda row: (row.added_at, row.name))
         ]

@@ -37,7 +37,10 @@ def project_folder(file: File) -> str | None:
         return None
     home = Path.home()
     is_personal = file.path.is_relative_to(home) and file.path.relative_to(home).parts[0].startswith(".")
-    return None if is_personal else str(file.path.parent)
+    if is_personal:
+        return None
+    # A project's own are often in a client's folder at its top, such as .cursor/rules.
+    return str(next((each.parent for each in file.path.parents[:2] if each.name.startswith(".")), file.path.parent))
 
 
 def scope(file: File, front_matter: str) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ import hashlib
 import os
 import re
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,6 +66,15 @@ def identify_workspace(folders: Sequence[str], home: Path, *, at_work: bool = Tr
     if found and not found.checkout and outer:
         return identify_project(outer[-1], home, at_work=at_work) or found
     return found
+
+
+def identify_imported(folder: str, home: Path) -> ProjectIdentity | None:
+    """A plain folder that is gone, or holds nothing but one file as an upload's does, starts no project."""
+    place = Path(folder)
+    identity = identify_project(place, home, at_work=place.is_dir())
+    if identity is None or identity.checkout or not place.is_dir():
+        return identity
+    return identity._replace(tentative=[each.is_file() for each in islice(place.iterdir(), 2)] == [True])
 
 
 def normalised_remote(url: str) -> str:

@@ -170,7 +170,7 @@ def test_a_merge_closes_its_form_and_a_new_token_stays_in_view(owner, conflict, 
 def test_a_visitor_behind_a_proxy_signs_in_and_a_changed_token_stops_a_fragment(owner, page):
     page.set_extra_http_headers({"X-Forwarded-For": "127.0.0.1"})
     page.goto("/tuning")
-    page.get_by_label("Admin token").fill(owner.settings.http.access_token)
+    page.get_by_label("Token", exact=True).fill(owner.settings.http.access_token)
     page.get_by_role("button", name="Sign in").click()
     page.get_by_role("slider").first.press("End")
     expect(page.get_by_role("button", name="Apply")).to_be_enabled()
@@ -178,7 +178,7 @@ def test_a_visitor_behind_a_proxy_signs_in_and_a_changed_token_stops_a_fragment(
     before = owner.settings.memory
     owner.configure({"http.access_token": "mt_sk_another"})
     page.get_by_role("button", name="Apply").click()
-    expect(page.get_by_label("Admin token")).to_be_visible()
+    expect(page.get_by_label("Token", exact=True)).to_be_visible()
     assert owner.settings.memory == before
 
 

@@ -147,7 +147,7 @@ def test_a_folder_of_notes_leaves_out_dependencies_and_names_an_unreadable_file(
 def test_rules_reach_a_new_chat_in_order_and_never_expire_as_progress(keyword_hub, clock, save):
     rules = ["Never push to main", "We finished the task only when the tests passed", "Answer briefly"]
     minor = "".join(f"- Name the handler number {number} after its route and its verb\n" for number in range(60))
-    keyword_hub.import_file(save("CLAUDE.md", "".join(f"- {rule}\n" for rule in rules) + minor), "personal")
+    keyword_hub.import_file(save("CLAUDE.md", "".join(f"- {rule}\n" for rule in rules) + minor))
     clock.advance(days=45)
     block = keyword_hub.context("Explain DNS").text
     assert sorted(rules, key=block.index) == rules
