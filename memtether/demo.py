@@ -49,6 +49,8 @@ def build_demo(
         # The demo's logs cover its whole span.
         hub.configure({"storage.log_retention": "1y", "storage.message_retention": "1y"})
         hub.warm_up()
+        for name in sorted({step.get("namespace") for step in steps} - {None, hub.default_namespace}):
+            hub.create_project(name)
         for done, step in enumerate(steps, 1):
             player.play(hub, audit, step, done)
             on_progress(done, len(steps))

@@ -1,4 +1,4 @@
-"""Projects, people, and what each person is shown. What is the owner's alone says "zebra", and the teammate's "otter"."""
+"""What each person is shown. What is the owner's alone says "zebra", and the teammate's "otter"."""
 
 import re
 import sqlite3
