@@ -27,19 +27,19 @@ class Reader:
     def parameters(self) -> dict[str, str]:
         return {f"reader_{str(place).translate(_AS_LETTERS)}": name for place, name in enumerate(self.namespaces)}
 
-    def restrict(self, query: str, *, in_sqlite: bool) -> str:
-        """The query, over this reader's rows alone. SQLite needs to be told which name means the real table."""
-        schema = "main." if in_sqlite else ""
-        shadows = ", ".join(
-            f"{table} AS NOT MATERIALIZED (SELECT *{', rowid' * (in_sqlite and table in _IN_ORDER_OF_ARRIVAL)} "
-            f"FROM {schema}{table} WHERE {condition})"
-            for table, condition in self.conditions(schema).items()
-            if re.search(rf"\b{table}\b", query)
-        )
-        if not shadows:
-            return query
+    def restrict(self, query: str, dialect: str) -> str:
+        """The query, over this reader's rows alone. `dialect` is that of duckdb, sqlite or postgres."""
+        schema = "main." if dialect == "sqlite" else ""  # which would otherwise read a shadow as recursive
+        named = {table: test for table, test in self.conditions(schema).items() if re.search(rf"\b{table}\b", query)}
+        read = re.findall(r"(?:FROM|JOIN) (\w+)", " ".join([query, *named.values()]))
+        shadows = []
+        for table, test in named.items():
+            # To inline one twice DuckDB copies its scan of the store, and fails.
+            mode = "MATERIALIZED" if dialect == "duckdb" and read.count(table) > 1 else "NOT MATERIALIZED"
+            columns = "*, rowid" if schema and table in _IN_ORDER_OF_ARRIVAL else "*"
+            shadows.append(f"{table} AS {mode} (SELECT {columns} FROM {schema}{table} WHERE {test})")
         rest, has_own = re.subn(r"^\s*WITH\s", "", query)
-        return f"WITH {shadows}{',' * has_own} {rest}"
+        return f"WITH {', '.join(shadows)}{',' * has_own} {rest}" if shadows else query
 
     def conditions(self, schema: str = "") -> dict[str, str]:
         """For each table that holds anyone's words or doings."""

@@ -81,12 +81,12 @@ class View:
     def scan(self, query: str, **parameters: object) -> pd.DataFrame:
         """Run a query in DuckDB, which is quick over whole tables but ignores indexes."""
         query = _UTC_OFFSET.sub(lambda call: _offset_of(call[1], self.timezone, self.now.year), query)
-        query = self.reader.restrict(query, in_sqlite=False) if self.reader else query
+        query = self.reader.restrict(query, "duckdb") if self.reader else query
         return self._frame(self.audit.arrow(query, self._parameters(query, parameters)))
 
     def look_up(self, query: str, **parameters: str | int) -> pd.DataFrame:
         """Have DuckDB hand a query to SQLite, which uses indexes."""
-        query = self.reader.restrict(query, in_sqlite=True) if self.reader else query
+        query = self.reader.restrict(query, "sqlite") if self.reader else query
         # SQLite numbers its parameters by first appearance, and DuckDB binds them by that number.
         values = list(self._parameters(query, parameters).values())
         bound = ", ".join("?::VARCHAR" if isinstance(value, str) else "?::BIGINT" for value in values)

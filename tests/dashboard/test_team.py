@@ -52,7 +52,7 @@ def on_screen(app, page, **parameters):
     app.switch_page(f"app_pages/{page}.py")
     app.query_params.clear()
     app.query_params.update(parameters)
-    assert not (app.run().exception or app.error), page
+    assert [each.value for each in (*app.run().exception, *app.error)] == [], page
     tables = [each.value.to_csv() for each in app.dataframe]
     return " ".join([*tables, *(str(each.proto) for block in (app.main, app.sidebar) for each in block)])
 
@@ -70,6 +70,13 @@ def test_a_teammate_signs_in_to_their_own_and_the_shared_until_removed(visit, te
     assert "Tuesdays" not in on_screen(app, "memories")
     ann.remove_person("Bob")
     assert app.run().text_input(key="token_given")
+
+
+def test_the_owner_is_shown_nothing_that_is_a_teammates_alone(visit, team):
+    app = visit()
+    owners_views = [("growth", {"by": "Table"}), ("tuning", {}), ("tuning", {"tune": "Recall"})]
+    for page, parameters in [*TEAMMATES_VIEWS, *owners_views]:
+        assert "otter" not in on_screen(app, page, **parameters), page
 
 
 def test_a_teammates_narrower_token_does_not_sign_in(visit, team):
@@ -99,8 +106,6 @@ def test_every_table_that_analytics_reads_is_restricted(team, home):
 def test_the_owner_links_parts_shares_and_invites(visit, team):
     ann, _ = team
     app = visit("projects")
-    assert "otter" not in on_screen(app, "memories", layout="Messages")
-    on_screen(app, "projects")
     app.selectbox(key="into_project:zebra").set_value("project:shop").run()
     assert "Bob will read" in app.warning[0].value
     app.button(key="link_project:zebra_project:shop").click().run()
