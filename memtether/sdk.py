@@ -17,7 +17,7 @@ from memtether import errors
 from memtether.clock import When
 from memtether.home import find_home, write_atomically
 from memtether.home.addresses import is_loopback
-from memtether.home.identity import ProjectIdentity, identify_project
+from memtether.home.identity import ProjectIdentity, identify_imported, identify_project
 from memtether.models import (
     Conflict,
     Context,
@@ -405,7 +405,7 @@ class MemoryClient:
         return total
 
     def _locate_said_in(self, folder: str) -> str | None:
-        return self.locate(identify_project(folder, self._home, at_work=Path(folder).is_dir()))
+        return self.locate(identify_imported(folder, self._home))
 
     def export(self, file: str | os.PathLike[str] | TextIO, format: str = "jsonl", namespace: str | None = None) -> int:
         """Write every namespace, or one, to a path or an open text file. Returns the number of memories written."""

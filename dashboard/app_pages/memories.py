@@ -5,7 +5,7 @@ from typing import get_args
 
 import streamlit as st
 from ui import editing, listing, messages, show, tables
-from ui.context import Names, hub, is_admin, namespaces, t, view
+from ui.context import Names, hub, is_admin, is_in_person, namespaces, t, view
 
 from memtether.analytics import memories, topics
 from memtether.models import MEMORY_TYPES, Forgotten, Status
@@ -113,14 +113,14 @@ def found(text: str, *, as_map: bool) -> None:
 
 
 text = search_box()
-forgotten = hub().forgotten(view().namespace) if is_admin() else Forgotten([], [])
+forgotten = hub().forgotten(view().namespace) if is_in_person() else Forgotten([], [])
 waiting = len(forgotten.memories) + len(forgotten.messages)
 panels = {
     t("List"): partial(found, text, as_map=False),
     t("Map"): partial(found, text, as_map=True),
     t("Messages"): partial(messages.listed, text),
 }
-if is_admin():
+if is_in_person():
     panels[t("Forgotten")] = partial(messages.forgotten, forgotten)
 notice = st.container()
 tabs = show.tabs(list(panels), "layout")

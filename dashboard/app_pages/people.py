@@ -1,12 +1,11 @@
 """People: teammates, what is shared with them, and devices."""
 
-import secrets
 from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 from ui import show
-from ui.context import hub, is_admin, place, places, require_permit, t
+from ui.context import hub, is_admin, is_in_person, place, places, require_permit, t
 
 from memtether.demo import is_demo
 from memtether.errors import InvalidInput
@@ -32,7 +31,8 @@ def invite_teammate() -> str:
 
 
 def sign_in_token(person: Person) -> str:
-    secret = hub().create_token(f"dashboard-{secrets.token_hex(3)}", owner=person.name, shared=True)[1]
+    """Their browser joins as a device, and so is listed and removed as one."""
+    secret = hub().accept_invitation(hub().invite(person.name).code, "browser").secret
     show_once(t("{name} signs in here with this token. It is not shown again.", name=show.plain(person.name)), secret)
     return t("The token is created.")
 
@@ -78,8 +78,7 @@ def teammate(person: Person) -> None:
             st.form_submit_button(t("Save"), key=f"share_{name}", on_click=show.acting(partial(share, person)))
         another, token = show.acting(partial(invite, name, [])), show.acting(partial(sign_in_token, person))
         st.button(t("Invite a device"), f"invite_{name}", on_click=another, icon=":material/devices:", size="small")
-        if person.is_added:
-            st.button(t("Sign-in token"), f"token_{name}", on_click=token, icon=":material/key:", size="small")
+        st.button(t("Sign-in token"), f"token_{name}", on_click=token, icon=":material/key:", size="small")
         about = t("All their devices and tokens stop working at once. What they wrote stays.")
         remove_button(f"person_{name}", about, partial(hub().remove_person, name))
 
@@ -126,6 +125,9 @@ def invitations() -> None:
 def devices() -> None:
     about = t("A device that has joined uses this memory, with no model or database of its own.")
     with st.card(t("Devices"), icon=":material/devices:", caption=about):
+        if not is_in_person():
+            st.caption(t("To see your devices, sign in with a sign-in token, or run `memtether devices` on one."))
+            return
         if not (joined := [each for each in hub().devices() if not each.removed_at]):
             st.caption(t("No device has joined."))
         for each in joined:

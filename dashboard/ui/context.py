@@ -43,6 +43,11 @@ def is_admin() -> bool:
     return not st.session_state.get("_teammate")
 
 
+def is_in_person() -> bool:
+    """Whether the visitor has a person's rights. A token that was made for a program has fewer."""
+    return is_admin() or hub().caller.device is not None
+
+
 def as_visitor(hub: Hub) -> Hub:
     return hub if is_admin() else hub.authenticate(st.session_state["_token"])
 

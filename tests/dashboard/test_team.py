@@ -16,6 +16,7 @@ TEAMMATES_VIEWS = [
     *((page, {}) for page in ("projects", "people")),
     ("memories", {"status": "All"}),
     ("memories", {"layout": "Messages"}),
+    ("memories", {"layout": "Forgotten"}),
 ]
 
 
@@ -27,7 +28,8 @@ def team(home, suggest):
     (home / "config.yaml").write_text("name: Ann\nembedding: {model: null}\n", encoding="utf-8")
     with Hub.open(home) as ann:
         ann.add_person("Bob", ann.create_project("shop").name)
-        token = ann.create_token("laptop", owner="Bob", shared=True)[1]
+        token = ann.accept_invitation(ann.invite("Bob").code, "laptop").secret
+        ann.accept_invitation(ann.invite().code, "zebra-desktop")
         for person, word in ((ann, "zebra"), (ann.authenticate(token), "otter")):
             for namespace in (None, "shop"):
                 own = person.remember(f"I keep a {word}", namespace=namespace, personal=True, tags=[word])
@@ -35,6 +37,8 @@ def team(home, suggest):
                 person.feedback(own.id, 1)
                 suggest(ann, f"The {word} team meets in the annexe.", namespace, by=person)
                 person.context(f"Do we deploy the {word} on Tuesdays?", namespace)
+            person.observe(f"Remember that the {word} has bolted.", "shop", conversation="regretted")
+            person.observe("Forget that.", "shop", conversation="regretted")
             person.remember("We deploy on Tuesdays", namespace="shop", personal=False)
             person.observe(f"Remember that we deploy on Tuesdays. How is the {word}?", "shop")
         ann.remember("The zebra payroll runs monthly", namespace=ann.create_project("zebra").name, personal=False)
