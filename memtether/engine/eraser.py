@@ -113,7 +113,7 @@ class Eraser:
     def forgotten(self, call: Call, namespace: str | None) -> Forgotten:
         with self.database.read() as db:
             known, said = _forgotten(call, db, namespace)
-        known = [row for row in known if call.may_see(row._replace(forgotten_at=None))]
+        known = [row for row in known if call.may_see(row if call.caller.admin else row._replace(forgotten_at=None))]
         said = list(filter(call.may_read, said))
         return Forgotten(list(map(call.memory, known)), list(map(call.message, said)))
 
