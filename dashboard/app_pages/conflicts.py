@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 from ui import show
-from ui.context import author, hub, named, place, t, view
+from ui.context import author, hub, is_admin, named, place, t, view
 from ui.tables import key_for
 
 from memtether.analytics import conflicts
@@ -79,7 +79,7 @@ def is_models_challenge(pair: Pair) -> bool:
 def meanwhile(pair: Pair) -> str:
     """What clients are told while a pair is pending."""
     if (first := author(pair["old_owner"])) != author(pair["new_owner"]):
-        return t("Until {name} or the home's owner decides, clients are given both.", name=first)
+        return t("Until {name} decides, clients are given both.", name=first)
     if pair["doubtful"]:
         return t("Both may be true. Until you decide, clients are given both.")
     if is_models_challenge(pair):
@@ -96,12 +96,14 @@ def choices(pair: Pair) -> bool:
     labels = {"keep_new": t("Keep newer"), "keep_old": t("Keep older"), "keep_both": t("Keep both")}
     if pair["retiring"]:
         labels = {"keep_new": t("Retire"), "keep_old": t("Keep")}
+    if is_anothers := not is_admin() and pair["old_owner"] != hub().caller.owner:
+        del labels["keep_new"]
     likeliest = "keep_new" if is_sure else "keep_both" if pair["doubtful"] else None
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
         for resolution, label in labels.items():
             type = "primary" if resolution == likeliest else "secondary"
             button(label, f"{resolution}_{id}", partial(resolve, [pair], resolution), type=type)
-        if pair["retiring"]:
+        if pair["retiring"] or is_anothers:
             return False
         merge_form(pair)
         return st.checkbox(t("Select"), is_sure, key=f"tick_{id}", persist_state="session")

@@ -61,6 +61,13 @@ def link_form(project: Project, others: dict[str, Project]) -> None:
         st.button(t("Link"), f"link_{key}_{chosen}", on_click=show.acting(partial(link, project, into)), type="primary")
 
 
+def memories_button(namespace: str) -> None:
+    """A link could not do this: the sidebar's filter is already drawn, and would keep its value."""
+    choose = partial(st.session_state.update, ns=namespace)
+    if st.button(t("Memories"), f"open_{namespace}", on_click=choose, icon=":material/neurology:", size="small"):
+        st.switch_page("app_pages/memories.py", query_params={"ns": place(namespace)})
+
+
 def card(project: Project, projects: list[Project]) -> None:
     may_arrange = is_admin() or person_of(project.namespace) is not None
     show.marked([(project.name, False)], newer=True)
@@ -72,8 +79,7 @@ def card(project: Project, projects: list[Project]) -> None:
     show.note(*project.remotes, project.namespace)
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
         if project.memories:
-            query = {"ns": place(project.namespace)}
-            st.page_link("app_pages/memories.py", label=t("Memories"), icon=":material/neurology:", query_params=query)
+            memories_button(project.namespace)
         if may_arrange:
             rename_form(project)
         if may_arrange and len(projects) > 1:

@@ -76,7 +76,8 @@ def _sign_in(own: Hub) -> None:
 
 def _forget_visitor() -> None:
     """The next person in this tab gets nothing that the last one left in it."""
-    for key in set(st.session_state) - {"lang", "token_given", *st.query_params}:
+    in_url = (key for key in st.query_params if not key.startswith("_"))
+    for key in set(st.session_state) - {"lang", "token_given", *in_url}:
         del st.session_state[key]
 
 

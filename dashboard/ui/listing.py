@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from memtether.analytics import memories
+from memtether.namespaces import is_project
 from ui import editing, show
 from ui.context import author, named, t, view
 from ui.selection import RowSelection, sort_order
@@ -54,6 +55,7 @@ def _table(
     telling["author"] = view().reader is not None
     optional = " ".join(column for column, tells in telling.items() if tells)
     columns = f"content type tags {optional} source stated_at {'' if wanted.unused else 'uses q_value'}"
+    rows["personal"] &= rows["namespace"].map(is_project).astype(bool)  # elsewhere it goes without saying
     flags = [[named(flag) for flag in _FLAGS if row[flag]] for row in rows.to_dict("records")]
     rows["tags"] = [[*own, *tags] for own, tags in zip(flags, rows["tags"], strict=True)]
     selection.table(rows, columns, alt, sortable=sortable, opens="memory", shown=shown, widths={"tags": 130})
