@@ -13,10 +13,10 @@ from memtether.home import bundled
 
 TEAMMATES_VIEWS = [
     *((page, {}) for page in ("overview", "inbox", "history", "conflicts", "recalls", "q_values", "latency")),
-    *((page, {}) for page in ("projects", "people")),
     ("memories", {"status": "All"}),
     ("memories", {"layout": "Messages"}),
     ("memories", {"layout": "Forgotten"}),
+    *((page, {}) for page in ("projects", "people")),
 ]
 
 
@@ -68,10 +68,11 @@ def test_a_teammate_signs_in_to_their_own_and_the_shared_until_removed(visit, te
         shown = on_screen(app, page, **parameters)
         assert "zebra" not in shown, page
         assert "otter" in shown or page in ("projects", "people"), page
-    assert re.search("We deploy on Tuesdays.*Ann", on_screen(app, "memories", layout="List"))
+    app.session_state["layout"] = "List"
+    assert re.search("We deploy on Tuesdays.*Ann", on_screen(app, "memories"))
     assert "zebra" not in on_screen(app, "memories", memory=ann.search("Tuesdays", "shop")[0].memory.id)
     ann.unshare("Bob", "shop")
-    assert "Tuesdays" not in on_screen(app, "memories", layout="List")
+    assert "Tuesdays" not in on_screen(app, "memories")
     ann.remove_person("Bob")
     assert app.run().text_input(key="token_given")
 
