@@ -1,22 +1,33 @@
 """A conversation's title and recap, chosen from its own sentences. It reads a bounded number of turns."""
 
 import re
-from bisect import bisect
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from memtether.capture import prose
 from memtether.episodes.replies import sentences
 from memtether.episodes.requests import read_intent
+from memtether.episodes.sentences import (
+    MESSAGE_CHARS,
+    TELLING_WORDS,
+    cut,
+    heading_of,
+    is_telling,
+    joined,
+    names_a_subject,
+    statements,
+    subject_words,
+    typed,
+    width_of,
+    without_courtesy,
+)
 from memtether.episodes.turns import Remark
 from memtether.recall.query import has_topic
 from memtether.text import HAN, content_words
 
 _OPENING_TURNS, _MIDDLE_TURNS, _CLOSING_TURNS = 8, 24, 12
-_MESSAGE_CHARS = 1_500
-_TITLE_WIDTH, _LINE_WIDTH, _ITEM_WIDTH, _LEAD_WIDTH = 80, 220, 120, 60  # a Chinese character is two wide
-_SETTLED, _LATER = 3, 3
-_TELLING_WORDS = 3
+_TITLE_WIDTH, _LINE_WIDTH, _ITEM_WIDTH = 80, 220, 120  # a Chinese character is two wide
+_SETTLED, _LATER, _REPORTS = 3, 3, 6
+_SAME_WORDS = 0.7
 _SLIGHT_MESSAGES, _SLIGHT_REPLY_WORDS = 3, 10
 _MODEL_LINES = 8
 
@@ -25,6 +36,7 @@ _LABELS = {
     "later": ("Then", "随后"),
     "settled": ("Settled", "已定"),
     "found": ("Concluded", "结论"),
+    "done": ("Done", "已完成"),
     "asked": ("Last asked", "最后的请求"),
     "stopped": ("Stopped at", "停在"),
     "next": ("Next", "下一步"),
@@ -35,25 +47,6 @@ _LABELS = {
     "memory": ("remembered", "已记住"),
 }
 _LABEL = re.compile(r"^[^:\n]{1,30}\): ", re.MULTILINE)
-_MARKUP = re.compile(
-    r"^\s*+(?:#{1,6} |[-*•>] |\d{1,2}[.)] |\d{1,2}、)|\*\*|`|\[Image #\d+\]|[✅❌✓✨\ufe0f\U0001f300-\U0001faff]"
-)
-_HEADING = re.compile(r"^#{1,2} +(.{8,120})$", re.MULTILINE)
-_FOLDERS = re.compile(
-    r"https?://(?=\S)|(?<![!-~])[@#]?(?:[A-Za-z]:)?[/\\]?(?:[\w.~-]{1,40}+[/\\]){2,}+(?=\w)", re.ASCII
-)
-_COURTESY = re.compile(
-    r"^(?:(?:ok(?:ay)?|hi|hey|hello|so|now|great|good|perfect|excellent|done|please|pls|yes|yeah|sure|thanks|hmm+"
-    r"|(?:can|could|would) (?:you|we)|help me|let['’]?s|I(?: want| need| would like|['’]d like)(?: you)? to)\b[\s,.!]*+"
-    r"|(?:好的|你好|[现現]在(?!的)|请你|请|請|麻烦|我想你|我希望你|你?(?:可以)?[帮幫]我)[\s，,。！]*+)+",
-    re.IGNORECASE,
-)
-_ROUTINE_WORDS = """
-commit push git merge main pr branch changes change fix error errors issue problem try retry still work works working go
-ahead let lets proceed done run tests test agent compact right sounds looks perfect get code file one make need want see
-修复 问题 错误 报错 提交 重试 还是 解决 修改 文件 代码 现在 繼續 問題 看看
-"""
-_ROUTINE = frozenset(_ROUTINE_WORDS.split())
 _CHOICE = re.compile(
     r"\b(?:go(?:ing)? with|let['’]?s (?:use|keep|stick)|we(?:['’]ll| will) use|decided|settled on|option [A-D1-4]\b)"
     r"|就用|就按|决定|決定|[选選]\s?[A-D]|方案\s?[A-D一二三]|改用|统一用",
@@ -65,14 +58,20 @@ _CONCLUSION = re.compile(
     r"|根本原因|根因|原因是|问题在于|[结結][论論][是:：]|我?(?:建[议議]|推[荐薦])(?:使?用|采用|[选選])",
     re.IGNORECASE,
 )
-_SUMMARY = re.compile(
-    r"\b(?:summary|implemented|added|created|changes)\b|[总總][结結]|已[经經]?(?:完成|实现|添加)", re.I
+_DONE = re.compile(
+    r"\b(?:(?:I|we)(?:['’]ve| have)(?: \w+ly)? (?!to\b|an? |the )|ha(?:s|ve) been|(?:is|are) now|now \w+s\b"
+    r"|successfully|tests? (?:now )?pass|still fail)|(?:^|: )(?:[A-Z][a-z]{2,}ed|Made|Built|Done)\b(?! on)"
+    r"|已[经經]?[^知有]|完成了|成功|通[过過]了|修[复復好]了",
 )
-_OUTCOME = re.compile(
-    r"\b(?:I(?:['’]ve| have)|now|fixed|added|updated|implemented|committed|pushed|merged|created|removed"
-    r"|pass(?:es|ing)?|complete[d]?|done|still|fail(?:s|ing)|because)\b|已|完成|成功|仍然|通[过過]|修[复復好]了",
+# What an agent says between its steps, which a later step outdates.
+_WORKING = re.compile(
+    r"\b(?:let me(?! know)|let['’]s|I['’]ll|I will|I need to|I (?:can )?(?:see|notice|understand)|looking at"
+    r"|I['’]m (?:now )?\w+ing|it (?:seems|looks like)|I apologi[sz]e|you['’]re (?:\w+ )?right)\b"
+    r"|^(?:wait|first|now that)\b|[让讓]我|我(?:[来來将將先再]|需要|看到)",
     re.IGNORECASE,
 )
+_BOOKKEEPING = re.compile(r"\b(?:commit\w*|push\w*|(?:un)?staged|changelog)\b|提交|推送", re.IGNORECASE)
+_PLAN_LABEL = re.compile(r"^(?:implementation )?plan\s*[:—-]\s*", re.IGNORECASE)
 _NEXT = re.compile(
     r"\b(?:next (?:steps?|up)|next[,:]|still (?:to do|needs?|open)|remaining (?:work|steps?|tasks?)|left to do|to-?do:"
     r"|(?:want|like) me to|shall I|should I|you(?:['’]ll| will) need to|not yet)"
@@ -92,48 +91,52 @@ class Recap:
 def write_recap(turns: Sequence[Remark], memories: Sequence[str] = ()) -> Recap:
     """`turns` and `memories` come oldest first. The memories are the active ones that were learned in these turns."""
     read = sampled(turns)
-    asked = [said for turn in read if turn.role == "user" and (said := _typed(turn.text))]
-    telling = list(dict.fromkeys([*filter(_names_a_subject, asked[:1]), *filter(_is_telling, asked)]))
+    asked = [said for turn in read if turn.role == "user" and (said := _request(turn.text))]
+    telling = list(dict.fromkeys([*filter(names_a_subject, asked[:1]), *filter(is_telling, asked)]))
     replies = [turn.text for turn in read if turn.role == "assistant"]
-    plan = _heading(read[0].text) if read and read[0].role == "assistant" else ""
-    opening = ("assistant", plan) if plan else _opening(telling, asked, replies)
+    plan = heading_of(read[0].text) if read and read[0].role == "assistant" else ""
+    opening = ("assistant", _purpose(plan, replies.pop(0))) if plan else _opening(telling, read)
     since = telling if plan else telling[1:]
-    chinese = _is_chinese([*asked, opening[1]])
     settled = _settled(memories, asked, replies)
+    between = [each for each in _distinct(telling) if each in since[:-1] and each not in settled[2]]
+    stopped = _outcome(replies[-3:], used=(opening[1], settled[2]))
     parts = [
         ("aim", *opening),
-        ("later", "user", _listed(_spread([each for each in since[:-1] if each not in settled[2]], _LATER))),
+        ("later", "user", _listed(_spread(between, _LATER))),
         settled,
+        ("done", "assistant", _achievement(replies, used=(opening[1], settled[2], stopped))),
         ("asked", "user", since[-1] if since else ""),
-        *_ending(read, replies, used=(opening[1], settled[2])),
+        ("stopped", "assistant", stopped),
+        ("next", *_next_step(read)),
     ]
+    chinese = _is_chinese([*asked, opening[1]]) or _is_chinese([stopped])
     lines, seen = [], {""}
     for part, speaker, said in parts:
         if said not in seen:
             seen.add(said)
-            words = said if part in ("later", "settled") else _cut(said, _LINE_WIDTH)
+            words = said if part in ("later", "settled") else cut(said, _LINE_WIDTH)
             lines.append(f"{_LABELS[part][chinese]} ({_LABELS[speaker][chinese]}): {words}")
-    return Recap(_title(opening[1]), "\n".join(lines))
+    return Recap(_title(plan or opening[1]), "\n".join(lines))
 
 
 def by_language_model(title: str, text: str) -> Recap:
     chinese = _is_chinese([text])
-    lines = [_cut(" ".join(line.split()), 2 * _LINE_WIDTH) for line in text.splitlines() if line.strip()][:_MODEL_LINES]
+    lines = [cut(" ".join(line.split()), 2 * _LINE_WIDTH) for line in text.splitlines() if line.strip()][:_MODEL_LINES]
     label = f"{_LABELS['summary'][chinese]} ({_LABELS['model'][chinese]}): "
-    return Recap(_cut(" ".join(title.split()), _TITLE_WIDTH), label + "\n".join(lines))
+    return Recap(cut(" ".join(title.split()), _TITLE_WIDTH), label + "\n".join(lines))
 
 
 def is_slight(turns: Sequence[Remark]) -> bool:
     """Whether a conversation is no work to carry on: a greeting, or only a question about another one."""
-    asked = [turn.text[:_MESSAGE_CHARS] for turn in turns if turn.role == "user"]
+    asked = [turn.text[:MESSAGE_CHARS] for turn in turns if turn.role == "user"]
     if not asked or len(asked) > _SLIGHT_MESSAGES:
         return False
     own = [text for text in asked if has_topic(text)]
     recalling = [text for text in own if _asks_what_was_said(text)]
     if recalling:
         return recalling == own
-    replied = sum(_subject_words(turn.text) for turn in turns if turn.role == "assistant")
-    return not any(map(_names_a_subject, own)) and replied < _SLIGHT_REPLY_WORDS
+    replied = sum(subject_words(turn.text) for turn in turns if turn.role == "assistant")
+    return not any(map(names_a_subject, own)) and replied < _SLIGHT_REPLY_WORDS
 
 
 def _asks_what_was_said(message: str) -> bool:
@@ -156,128 +159,114 @@ def sampled(turns: Sequence[Remark]) -> list[Remark]:
     return [*turns[:_OPENING_TURNS], *middle, *turns[end:]]
 
 
-def _plain(text: str) -> str:
-    return " ".join(_FOLDERS.sub("", _MARKUP.sub("", text)).split())
-
-
-def _heading(text: str) -> str:
-    found = _HEADING.search(text[:_MESSAGE_CHARS].partition("```")[0])
-    return _plain(found[1]) if found and found.start() < _LINE_WIDTH else ""
-
-
-def _typed(message: str) -> str:
-    """A message's own sentences, without pasted code and logs. A pasted document goes by its heading."""
-    message = message[:_MESSAGE_CHARS]
-    if heading := _heading(message):
-        return heading
-    own = [_plain(message[start:end]) for start, end in prose.sentences(prose.mask(message))]
-    said = [each for each in own if _is_prose(each)]
-    start = next((at for at, each in enumerate(said) if _names_a_subject(each)), 0)
-    return " ".join(said[max(start - 1, 0) if start and _CHOICE.search(said[start - 1]) else start :])
-
-
-def _is_prose(sentence: str) -> bool:
-    letters = sum(map(str.isalpha, sentence)) + len(HAN.findall(sentence))
-    return letters > 0.65 * _width(sentence.replace(" ", ""))
-
-
-def _subject_words(text: str) -> int:
-    return sum(word not in _ROUTINE for word in content_words(_COURTESY.sub("", text[:300])))
-
-
-def _names_a_subject(text: str) -> bool:
-    return _subject_words(text) >= 2 and has_topic(text)
-
-
-def _is_telling(text: str) -> bool:
-    return _subject_words(text) >= _TELLING_WORDS and has_topic(text)
-
-
 def _is_chinese(texts: Sequence[str]) -> bool:
     return 3 * sum(bool(HAN.search(text)) for text in texts) > len(texts)
 
 
-def _statements(reply: str) -> list[str]:
-    """A reply's sentences outside tables. A heading or short lead-in is joined to the line that follows it."""
-    found, lead = [], ""
-    for line in reply.splitlines():
-        said = [] if line.lstrip().startswith(("|", "[…]")) else sentences(_plain(line))
-        if not said:
-            continue
-        introduces = line.startswith("#") or said[-1].endswith((":", "："))
-        last = said.pop().rstrip(":：") if introduces else ""
-        if lead and said:
-            said[0] = f"{lead}: {said[0]}"
-        lead = last if _width(last) <= _LEAD_WIDTH else ""
-        found += [*said, last] if last != lead else said
-    return list(filter(_is_prose, found))
+def _request(message: str) -> str:
+    """From the first sentence with a subject, or the choice just before it."""
+    said = typed(message)
+    start = next((at for at, each in enumerate(said) if names_a_subject(each)), 0)
+    return " ".join(said[start - 1 if start and _CHOICE.search(said[start - 1]) else start :])
 
 
-def _opening(telling: Sequence[str], asked: Sequence[str], replies: Sequence[str]) -> tuple[str, str]:
+def _distinct(requests: Sequence[str]) -> list[str]:
+    """People often send a message again with a word changed."""
+    kept: dict[str, set[str]] = {}
+    for text in requests:
+        own = set(content_words(text[:_LINE_WIDTH]))
+        if all(len(own & other) < _SAME_WORDS * len(own | other) for other in kept.values()):
+            kept[text] = own
+    return list(kept)
+
+
+def _purpose(heading: str, plan: str) -> str:
+    """A plan opens with why it is needed."""
+    body = "\n".join(line for line in plan[:MESSAGE_CHARS].splitlines() if not line.startswith("#"))
+    return joined([_PLAN_LABEL.sub("", heading), *statements(body)[:2]])
+
+
+def _opening(telling: Sequence[str], turns: Sequence[Remark]) -> tuple[str, str]:
     """The first request with a subject. After a mere "fix this", only the reply says what that was."""
     if telling:
         return "user", telling[0]
-    answers = [said for reply in replies[:2] for said in _statements(reply) if _is_telling(said)]
-    summaries = [said for said in answers if _SUMMARY.search(said) or _CONCLUSION.search(said)]
+    replies = [turn.text for turn in turns if turn.role == "assistant"]
+    answers = [said for reply in replies[:2] for said in statements(reply) if is_telling(said)]
+    findings = [said for said in answers if _DONE.search(said) or _CONCLUSION.search(said)]
     if answers:
-        return "assistant", (summaries or answers)[0]
-    return "user", asked[0] if asked else ""
+        return "assistant", (findings or answers)[0]
+    return (turns[0].role, " ".join(turns[0].text[:MESSAGE_CHARS].split())) if turns else ("user", "")
 
 
 def _settled(memories: Sequence[str], asked: Sequence[str], replies: Sequence[str]) -> tuple[str, str, str]:
     if memories:
-        return "settled", "memory", _listed(" ".join(each[:_MESSAGE_CHARS].split()) for each in memories[-_SETTLED:])
+        return "settled", "memory", _listed(" ".join(each[:MESSAGE_CHARS].split()) for each in memories[-_SETTLED:])
     if choices := [each for said in asked for each in sentences(said) if _states(_CHOICE, each)]:
         return "settled", "user", _listed(choices[-_SETTLED:])
     concluding = [reply for reply in replies if _CONCLUSION.search(reply)][-2:]
-    conclusions = [said for reply in concluding for said in _statements(reply) if _states(_CONCLUSION, said)]
-    conclusions = [said for said in conclusions if _subject_words(said) > _TELLING_WORDS]
+    conclusions = [said for reply in concluding for said in statements(reply) if _states(_CONCLUSION, said)]
+    conclusions = [said for said in conclusions if subject_words(said) > TELLING_WORDS]
     return "found", "assistant", conclusions[-1] if conclusions else ""
 
 
 def _states(cue: re.Pattern[str], sentence: str) -> bool:
-    return bool(cue.search(sentence)) and not sentence.endswith(("?", "？")) and _subject_words(sentence) >= 2
+    return bool(cue.search(sentence)) and not sentence.endswith(("?", "？")) and subject_words(sentence) >= 2
 
 
-def _ending(turns: Sequence[Remark], replies: Sequence[str], used: Sequence[str]) -> list[tuple[str, str, str]]:
-    """Where the last reply with substance left things, and the next step if the last exchange named one."""
-    latest = (list(filter(_is_telling, _statements(reply))) for reply in reversed(replies[-3:]))
-    said = next(filter(None, latest), [])
-    steps = [("assistant", each) for each in said if _NEXT.search(each)]
-    if turns and turns[-1].role == "user":
-        steps = []  # whatever the reply offered has been answered
-    asked = [_typed(turn.text) for turn in turns[-2:] if turn.role == "user"]
-    steps += [("user", each) for last in asked for each in sentences(last) if _states(_PLAN, each)]
-    told = [each for each in said if each not in used and not _NEXT.search(each) and not each.endswith(("?", "？"))]
-    start = next((at for at, each in enumerate(told) if _OUTCOME.search(each)), 0)
-    outcome = told[start : start + 1]
-    if outcome and _width(outcome[0]) < _LINE_WIDTH // 2:
-        outcome = told[start : start + 2]
-    return [("stopped", "assistant", " ".join(outcome)), *(("next", *step) for step in steps[-1:])]
+def _reports(reply: str) -> list[str]:
+    """What a reply says has come of its work: neither its steps, nor its offers and questions."""
+    said = [each for each in statements(reply) if is_telling(each) and not each.endswith(("?", "？"))]
+    return [each for each in said if not _NEXT.search(each) and not _WORKING.search(each)]
+
+
+def _outcome(replies: Sequence[str], used: Sequence[str]) -> str:
+    """Where the last reply with substance left things. An agent reports that after its last step."""
+    for reply in reversed(replies):
+        if not (told := _reports(reply)):
+            continue
+        said = statements(reply)
+        last_step = max((at for at, each in enumerate(said) if _WORKING.search(each)), default=-1)
+        told = [each for each in told if each not in used]
+        closing = [each for each in told if each in said[last_step + 1 :]] or told[-1:]
+        start = next((at for at, each in enumerate(closing) if _DONE.search(each)), 0)
+        is_short = bool(closing) and width_of(closing[start]) < _LINE_WIDTH // 2
+        return joined(closing[start : start + 1 + is_short])
+    return ""
+
+
+def _achievement(replies: Sequence[str], used: Sequence[str]) -> str:
+    """The fullest report of work, since the last reply is often only about committing it."""
+    firsts = (next((each for each in _reports(reply) if _is_achievement(each)), "") for reply in replies[-_REPORTS:-1])
+    fresh = [each for each in firsts if each and not any(each in other for other in used)]
+    return max(reversed(fresh), key=lambda each: min(subject_words(each), 8), default="")
+
+
+def _is_achievement(sentence: str) -> bool:
+    return bool(_DONE.search(sentence)) and not _BOOKKEEPING.search(sentence) and subject_words(sentence) > 4
+
+
+def _next_step(turns: Sequence[Remark]) -> tuple[str, str]:
+    """Only the last exchange can name it: whatever an earlier reply offered has been answered."""
+    steps = []
+    if turns and turns[-1].role == "assistant":
+        steps = [("assistant", each) for each in statements(turns[-1].text) if _NEXT.search(each) and is_telling(each)]
+    asked = [each for turn in turns[-2:] if turn.role == "user" for each in typed(turn.text)]
+    steps += [("user", each) for each in asked if _states(_PLAN, each)]
+    return steps[-1] if steps else ("user", "")
 
 
 def _spread(texts: Sequence[str], count: int) -> list[str]:
     """The fullest text from each of `count` stretches."""
     stretches = (texts[len(texts) * at // count : len(texts) * (at + 1) // count] for at in range(count))
-    return [max(each, key=lambda text: min(_subject_words(text), 8)) for each in stretches if each]
+    return [max(each, key=lambda text: min(subject_words(text), 8)) for each in stretches if each]
 
 
 def _listed(texts: Iterable[str]) -> str:
-    return " / ".join(dict.fromkeys(_cut(text, _ITEM_WIDTH) for text in texts))
+    return " / ".join(dict.fromkeys(cut(text, _ITEM_WIDTH) for text in texts))
 
 
 def _title(aim: str) -> str:
-    first = next((each for each in sentences(aim) if _names_a_subject(each)), aim)
-    title = _cut(_COURTESY.sub("", first) or first, _TITLE_WIDTH).rstrip(".。:：,， ")
+    first = _PLAN_LABEL.sub("", next((each for each in sentences(aim) if names_a_subject(each)), aim))
+    plain = without_courtesy(first) or first
+    title = cut(plain, _TITLE_WIDTH).rstrip(".。:：,， " if plain == first else ".。:：,， ?？")
     return title[:1].upper() + title[1:] if title.partition(" ")[0].isalpha() else title
-
-
-def _width(text: str) -> int:
-    return len(text) + len(HAN.findall(text))
-
-
-def _cut(text: str, width: int) -> str:
-    if _width(text[: width + 1]) <= width:
-        return text
-    length = bisect(range(width), width - 1, key=lambda size: _width(text[:size])) - 1
-    return re.sub(r" [!-~]{0,20}$", "", text[:length]).rstrip(",，;； ") + "…"

@@ -13,7 +13,7 @@ def test_a_recap_says_who_said_what(talk):
         "I've added the refunds table and its migration.\n\nNext step: handle the provider's callback.",
     )
     assert write_recap(turns, ["Refunds get a row each."]) == Recap(
-        "Design a table for partial refunds?",
+        "Design a table for partial refunds",
         "Aim (user): Can you design a table for partial refunds?\n"
         "Settled (remembered): Refunds get a row each.\n"
         "Stopped at (assistant): I've added the refunds table and its migration.\n"
@@ -43,6 +43,18 @@ def test_an_approved_plan_is_the_assistants_and_names_the_aim(talk):
     plan = approved_plan("Implement the following plan:\n\n# Rotate signing keys\n\nUser feedback on this plan: go")
     assert write_recap(talk("", plan, "commit this")[1:]).text == "Aim (assistant): Rotate signing keys"
     assert approved_plan("My plan: rotate the keys") == ""
+
+
+def test_an_agents_report_is_taken_and_not_its_steps(talk):
+    work = "I see the parser drops a row.\nI'll look.\n\nI've fixed the reader's handling of a final row."
+    done = "Looking at the staged files, two are unrelated.\n\nCommitted as 1b3df75 with every hook passing."
+    assert write_recap(talk("Tune src/app/importer/csv/reader.py for speed", work, "commit", done)).text.split(
+        "\n"
+    ) == [
+        "Aim (user): Tune csv/reader.py for speed",
+        "Done (assistant): I've fixed the reader's handling of a final row.",
+        "Stopped at (assistant): Committed as 1b3df75 with every hook passing.",
+    ]
 
 
 def test_an_offer_that_was_answered_is_not_next(talk):
