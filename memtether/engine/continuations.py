@@ -13,6 +13,7 @@ from memtether.engine.recaps import Recaps, recap_of, remarks, turns_of
 from memtether.episodes import ranking
 from memtether.episodes.quoting import Brief
 from memtether.episodes.ranking import Catalogue, EpisodeMatch, Outline, Period
+from memtether.episodes.recap import unlabelled
 from memtether.episodes.requests import Intent, read_intent
 from memtether.episodes.turns import Quotation, Remark
 from memtether.index.scans import Index
@@ -130,7 +131,7 @@ class _Library:
         if (episode := self._readable(key)) is None:
             return None
         recap = recap_of(episode)
-        return Outline(episode.started, f"{recap.title}\n{recap.text}", self._closest_message(key))
+        return Outline(episode.started, f"{recap.title} {unlabelled(recap.text)}", self._closest_message(key))
 
     def latest(self, period: Period) -> int | None:
         """A project's own comes before whatever else its people have talked about since."""

@@ -21,18 +21,19 @@ from memtether.text import search_text
 Period = tuple[int, int]
 Column = NDArray[np.floating]  # a value for each episode of a catalogue
 
-SHORTLIST = 8
+SHORTLIST = 10
 _READ_CHARS = 120_000  # of each shortlisted conversation
+_LINED_TURNS, _LINE_CHARS = 4, 600  # a longer line holds many words by chance
 _K1, _B = 1.2, 0.6
 _USER_WEIGHT = 2  # a word that the user typed counts like two in a reply
 _WEIGHTS = {
-    "keyword": 4.0, "together": 2.0, "recap": 2.5, "semantic": 0.8, "message": 0.7, "date": 0.5, "recency": 0.2,
-    "slight": -3.0,
+    "keyword": 4.0, "together": 3.0, "line": 3.5, "recap": 3.0, "aim": 2.5, "semantic": 0.6, "closest": 1.7,
+    "date": 1.5, "recency": 0.4, "slight": -6.0,
 }  # fmt: skip
 _RECENT = 14 * DAY
 _DATE_SLACK = 3 * DAY  # on a Monday, "yesterday" is often Friday
 _GIVEN_FROM, _LISTED_FROM = 0.5, 0.2  # relevance
-_RUNNER_UP_MARGIN = 0.4
+_RUNNER_UP_MARGIN = 1.0
 _HINT = 0.2  # of looking back
 _TELLING_TERMS = 4
 
@@ -53,7 +54,7 @@ class Outline(NamedTuple):
     """What is read of a shortlisted episode besides its turns."""
 
     started: int
-    recap: str
+    recap: str  # without its labels, and the aim first
     message_closeness: float | None  # of the request to the closest of the user's messages in it
 
 
@@ -156,7 +157,7 @@ def _rank(intent: Intent, library: Library, period: Period | None) -> tuple[list
         features |= _wording(held, library.turns(key), outline.recap, float(bulk[at]))
         features["date"] = bool(period and outline.started < period[1] and catalogue.ended[at] >= period[0])
         if outline.message_closeness is not None:
-            features["message"] = outline.message_closeness
+            features["closest"] = max(features["closest"], outline.message_closeness)
         score = sum(_WEIGHTS[name] * value for name, value in features.items())
         matches.append(EpisodeMatch(key, score, _relevance(intent, features, float(catalogue.closeness[at]))))
     return terms, sorted(matches, key=lambda match: match.score, reverse=True)
@@ -167,7 +168,7 @@ def _priors(catalogue: Catalogue, period: Period | None) -> dict[str, Column]:
     closeness = np.nan_to_num(catalogue.closeness)
     return {
         "semantic": closeness,
-        "message": closeness,
+        "closest": closeness,
         "date": ((catalogue.ended >= start) & (catalogue.ended < end)).astype(float),
         "recency": 0.5 ** ((catalogue.ended.max() - catalogue.ended) / _RECENT),
         "slight": catalogue.slight.astype(float),
@@ -176,7 +177,7 @@ def _priors(catalogue: Catalogue, period: Period | None) -> dict[str, Column]:
 
 def _shortlist(catalogue: Catalogue, terms: Sequence[Term], bulk: Column, priors: Mapping[str, Column]) -> list[int]:
     held = np.array([term.share for term in terms]) @ catalogue.holders
-    scores = 2 * _WEIGHTS["keyword"] * held * 3 / (3 + bulk)
+    scores = 3 * _WEIGHTS["keyword"] * held * 3 / (3 + bulk)  # it stands in for all of `_wording`
     for name, values in priors.items():
         scores += _WEIGHTS[name] * values
     possible = np.flatnonzero((held > 0) | ~np.isnan(catalogue.closeness))
@@ -184,19 +185,26 @@ def _shortlist(catalogue: Catalogue, terms: Sequence[Term], bulk: Column, priors
 
 
 def _wording(terms: Sequence[Term], turns: Sequence[Remark], recap: str, bulk: float) -> dict[str, float]:
-    """How often the terms are said, how many in one exchange, and how many in the recap."""
+    """How often the terms are said, and how many are in one exchange, in one line, in the recap and in its aim."""
     texts = [text.lower() for text in searched_texts(turns, _READ_CHARS)]
-    weights = [_USER_WEIGHT if turn.role == "user" else 1 for turn in turns]
-    features = {"keyword": 0.0, "recap": 0.0}
-    exchanges = [0.0] * len(turns)
-    for term in terms:
-        counts = list(map(term.count, texts))
-        frequency = max(sum(count * weight for count, weight in zip(counts, weights, strict=True)), 1)
-        features["keyword"] += term.share * frequency / (frequency + bulk)
-        features["recap"] += term.share * bool(term.count(recap.lower()))
-        for start in {near for at, count in enumerate(counts) if count for near in (max(at - 1, 0), at)}:
-            exchanges[start] += term.share
-    return features | {"together": max(exchanges, default=0.0)}
+    counts = np.array([[term.count(text) for text in texts] for term in terms]).reshape(len(terms), len(texts))
+    shares, said = np.array([term.share for term in terms]), counts > 0
+    frequency = np.maximum(counts @ [_USER_WEIGHT if turn.role == "user" else 1 for turn in turns], 1)
+    in_exchange = said.copy()
+    in_exchange[:, :-1] |= said[:, 1:]
+    fullest = np.argsort(-(shares @ said), kind="stable")[:_LINED_TURNS]
+    lines = [line[:_LINE_CHARS] for at in fullest for line in texts[at].splitlines() if line]
+
+    def share_in(text: str) -> float:
+        return sum(term.share for term in terms if term.count(text))
+
+    return {
+        "keyword": float(shares @ (frequency / (frequency + bulk))),
+        "together": float((shares @ in_exchange).max(initial=0)),
+        "line": max(map(share_in, lines), default=0),
+        "recap": share_in(recap.lower()),
+        "aim": share_in(recap.lower().partition("\n")[0]),
+    }
 
 
 def _relevance(intent: Intent, features: Mapping[str, float], closeness: float) -> float:

@@ -29,7 +29,7 @@ EVERYDAY = Path(__file__).parents[2] / "memtether" / "assets" / "recall" / "exam
 _SAMPLED = {"task": 1_500, "general": 700}
 _SAMPLED_WEIGHT = 0.3  # nobody checked their kind
 _TYPED_CHARS = range(12, 300)  # shorter ones are often a bare "continue"
-_FILLINGS = 10  # of each frame
+_FILLINGS = 8  # of each frame
 _VECTOR_SCALE = 1.5
 _INVERSE_PENALTY = 10
 
