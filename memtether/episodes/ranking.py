@@ -30,12 +30,16 @@ _WEIGHTS = {
     "keyword": 4.0, "together": 3.0, "line": 3.5, "recap": 3.0, "aim": 2.5, "semantic": 0.6, "closest": 1.7,
     "date": 1.5, "recency": 0.4, "slight": -6.0,
 }  # fmt: skip
+_WORDING = ("keyword", "together", "line", "recap", "aim")
 _RECENT = 14 * DAY
 _DATE_SLACK = 3 * DAY  # on a Monday, "yesterday" is often Friday
-_GIVEN_FROM, _LISTED_FROM = 0.5, 0.2  # relevance
+_GIVEN_FROM, _LISTED_FROM = 0.5, 0.35  # relevance
 _RUNNER_UP_MARGIN = 1.0
 _HINT = 0.2  # of looking back
+_SURE = 0.85  # of looking back
 _TELLING_TERMS = 4
+_LEAST_STRENGTH = 8.3  # where requests for a conversation part from those for a topic that was never discussed
+_STOCK_STRENGTH = 22  # more counts no more: a stock prompt matches its own last use perfectly, and carries nothing on
 
 
 @dataclass(frozen=True, slots=True)
@@ -209,13 +213,18 @@ def _wording(terms: Sequence[Term], turns: Sequence[Remark], recap: str, bulk: f
 
 def _relevance(intent: Intent, features: Mapping[str, float], closeness: float) -> float:
     """The less a request says that it looks back, the better it must match, and in the more words."""
+    closest = features["closest"]
     if math.isnan(closeness):
-        closeness = 1 + 4 * features["together"]  # what a vector usually adds to such a match
-    strength = 4 * features["keyword"] + 3 * features["together"] + 2.5 * features["recap"] + 1.1 * closeness
-    strength = min(strength, 11)  # a stock prompt matches its own last use perfectly, and carries nothing on
-    chance = min(max(intent.looks_back, 0.02), 0.98)
+        closeness = closest = 1 + 4 * features["together"]  # what a vector usually adds to such a match
+    strength = sum(_WEIGHTS[name] * features[name] for name in _WORDING) + 1.2 * closeness + 0.55 * closest
+    strength = min(strength, _STOCK_STRENGTH)
+    chance = min(max(intent.looks_back, 0.02), _SURE)
     missing_words = max(_TELLING_TERMS - sum(intent.terms.values()), 0)
-    doubt = 3 * intent.general + 1.5 * (1 - chance) * missing_words
+    doubt = 1.5 * (_logit(_SURE) - _logit(chance)) + 3 * intent.general + 3 * (_SURE - chance) * missing_words
     if not intent.first_turn:
         doubt += 1 + 2 * (1 - chance)  # it is more likely about the conversation that it is in
-    return sigmoid(strength + 0.85 * math.log(chance / (1 - chance)) - doubt - 7.7)
+    return sigmoid((strength - _LEAST_STRENGTH) / 2 - doubt)
+
+
+def _logit(chance: float) -> float:
+    return math.log(chance / (1 - chance))

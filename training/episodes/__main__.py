@@ -26,7 +26,7 @@ from memtether.text import HAN, content_words, words
 
 EXAMPLES = Path(__file__).with_name("examples")
 EVERYDAY = Path(__file__).parents[2] / "memtether" / "assets" / "recall" / "examples"
-_SAMPLED = {"task": 1_500, "general": 700}
+_SAMPLED = {"task": 1_500, "general": 1_000}
 _SAMPLED_WEIGHT = 0.3  # nobody checked their kind
 _TYPED_CHARS = range(12, 300)  # shorter ones are often a bare "continue"
 _FILLINGS = 8  # of each frame
@@ -49,7 +49,7 @@ def follow_ups(histories: Sequence[Path]) -> Iterator[str]:
 
 def everyday_prompts() -> list[str]:
     lines = [line for path in sorted(EVERYDAY.glob("*.tsv")) for line in path.read_text("utf-8").splitlines()]
-    return [line.split("\t")[1] for line in lines]
+    return [request for line in lines for request in line.rpartition("\t")[2].split(" | ")]
 
 
 def filled(frame: str, messages: Sequence[str], chance: random.Random) -> str:
