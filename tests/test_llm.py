@@ -153,3 +153,6 @@ def test_a_quiet_conversations_recap_is_rewritten_and_a_failure_keeps_the_built_
     endpoint.say("I cannot.")
     assert discuss("cache").text == "Aim (user): Compare cache vendors for [email]"
     assert "built-in one stays" in str(hub.health())
+    hub._engine.recaps._llm_rests_until = 0
+    hub._engine.recaps.work(hub._engine.unprepared_call(hub.caller))
+    assert len(endpoint.requests) == 2

@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from memtether.clock import DAY, FOREVER, SECOND
 from memtether.engine import filing
@@ -32,6 +32,7 @@ class Recaps:
     judgement: Judgement
     problems: Problems
     _llm_rests_until: float = 0
+    _llm_failed_on: set[int] = field(default_factory=set)  # asking again each minute would run up a bill
 
     def catch_up(
         self, call: Call, namespaces: Sequence[str] | None, seconds: float | None, but: Collection[int] = ()
@@ -98,12 +99,14 @@ class Recaps:
             return False
         self._llm_rests_until = time.monotonic() + _LLM_PAUSE
         with self.database.read() as db:
-            if (episode := episodes.awaiting_llm(db, call.now - _NEW_FOR_LLM, call.now - _QUIET_FOR_LLM)) is None:
+            period = call.now - _NEW_FOR_LLM, call.now - _QUIET_FOR_LLM
+            if (episode := episodes.awaiting_llm(db, period, but=self._llm_failed_on)) is None:
                 return False
             turns = remarks(call, turns_of(db, episode.id), call.masking.masked)
         try:
             title, text = map(call.masking.masked, llm.recap([(turn.role, turn.text) for turn in sampled(turns)]))
         except Unavailable as error:
+            self._llm_failed_on.add(episode.id)
             self.problems.publish("recap", f"The LLM failed to write a recap, so the built-in one stays. {error}")
             return False
         self.problems.publish("recap", None)

@@ -156,10 +156,10 @@ def unwritten(db: Connection, namespaces: Sequence[str] | None, ended_by: int, l
     return column(db, statement.format(f"AND namespace || '' IN {EACH}"), ended_by, as_list(namespaces), limit)
 
 
-def awaiting_llm(db: Connection, ended_from: int, ended_by: int) -> EpisodeRecord | None:
-    statement = """SELECT * FROM episodes WHERE ended BETWEEN ? AND ? AND written_version = version
+def awaiting_llm(db: Connection, ended: tuple[int, int], but: Iterable[int]) -> EpisodeRecord | None:
+    statement = f"""SELECT * FROM episodes WHERE ended BETWEEN ? AND ? AND id NOT IN {EACH} AND written_version = version
         AND NOT by_llm AND NOT private AND NOT slight AND edited_text IS NULL ORDER BY ended DESC LIMIT 1"""
-    return record(db, EpisodeRecord, statement, ended_from, ended_by)
+    return record(db, EpisodeRecord, statement, *ended, as_list(but))
 
 
 def save_recap(db: Connection, written: EpisodeRecord, summary: str, search_text: str) -> bool:
