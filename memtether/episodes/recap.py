@@ -60,7 +60,7 @@ _CONCLUSION = re.compile(
 )
 _DONE = re.compile(
     r"\b(?:(?:I|we)(?:['’]ve| have)(?: \w+ly)? (?!to\b|an? |the )|ha(?:s|ve) been|(?:is|are) now|now \w+s\b"
-    r"|successfully|tests? (?:now )?pass|still fail)|(?:^|: )(?:[A-Z][a-z]{2,}ed|Made|Built|Done)\b(?! on)"
+    r"|successfully|tests? (?:now )?pass|still fail)|^(?:[A-Z][a-z]{2,}ed|Made|Built|Done)\b(?! on)"
     r"|已[经經]?[^知有]|完成了|成功|通[过過]了|修[复復好]了",
 )
 # What an agent says between its steps, which a later step outdates.

@@ -157,8 +157,9 @@ def unwritten(db: Connection, namespaces: Sequence[str] | None, ended_by: int, l
 
 
 def awaiting_llm(db: Connection, ended: tuple[int, int], but: Iterable[int]) -> EpisodeRecord | None:
-    statement = f"""SELECT * FROM episodes WHERE ended BETWEEN ? AND ? AND id NOT IN {EACH} AND written_version = version
-        AND NOT by_llm AND NOT private AND NOT slight AND edited_text IS NULL ORDER BY ended DESC LIMIT 1"""
+    statement = f"""SELECT * FROM episodes WHERE ended BETWEEN ? AND ? AND id NOT IN {EACH}
+        AND written_version = version AND NOT by_llm AND NOT private AND NOT slight AND edited_text IS NULL
+        ORDER BY ended DESC LIMIT 1"""
     return record(db, EpisodeRecord, statement, *ended, as_list(but))
 
 
