@@ -16,7 +16,7 @@ from memtether.episodes.terms import Term, counter, rarity
 from memtether.episodes.turns import Quotation, Remark
 from memtether.inference import Vectors
 from memtether.recall.ranking import sigmoid
-from memtether.text import search_text
+from memtether.text import HAN, search_text
 
 Period = tuple[int, int]
 Column = NDArray[np.floating]  # a value for each episode of a catalogue
@@ -35,9 +35,10 @@ _RECENT = 14 * DAY
 _DATE_SLACK = 3 * DAY  # on a Monday, "yesterday" is often Friday
 _GIVEN_FROM, _LISTED_FROM = 0.5, 0.35  # relevance
 _RUNNER_UP_MARGIN = 1.0
-_HINT = 0.2  # of looking back
+_OPENING_HINT, _HINT = 0.05, 0.25  # of looking back; with less, no match could be good enough
 _SURE = 0.85  # of looking back
 _TELLING_TERMS = 4
+_DOUBTFUL_WORD = 0.3
 _LEAST_STRENGTH = 8.3  # where requests for a conversation part from those for a topic that was never discussed
 _STOCK_STRENGTH = 22  # more counts no more: a stock prompt matches its own last use perfectly, and carries nothing on
 
@@ -92,7 +93,7 @@ def may_carry_on(intent: Intent) -> bool:
     """False for most turns, which then need no search. Only a conversation's opening can resume work unannounced."""
     if not intent.names_topic:
         return intent.looks_back >= 0.5
-    return intent.looks_back >= _HINT or (intent.first_turn and intent.general < 0.5)
+    return intent.looks_back >= (_OPENING_HINT if intent.first_turn else _HINT)
 
 
 def carry_on(intent: Intent, library: Library, period: Period | None = None) -> list[EpisodeMatch]:
@@ -139,9 +140,15 @@ def _latest(intent: Intent, library: Library, period: Period | None) -> list[Epi
 def _terms(intent: Intent, library: Library) -> tuple[Catalogue, list[Term]]:
     catalogue = library.catalogue(list(map(search_text, intent.terms)))
     holders = zip(intent.terms.items(), catalogue.holders.sum(axis=1).tolist(), strict=True)
-    weights = {word: weight * rarity(count, len(catalogue.key)) for (word, weight), count in holders}
+    weights = {word: weight * _worth(word, count, len(catalogue.key)) for (word, weight), count in holders}
     total = sum(weights.values())
     return catalogue, [Term(weight / total, counter(word)) for word, weight in weights.items()]
+
+
+def _worth(word: str, holders: int, episodes: int) -> float:
+    """A lone Chinese character, or a word that nobody has used, is as often a miscut as a rare subject."""
+    is_doubtful = HAN.match(word) and (len(word) == 1 or not holders)
+    return rarity(holders, episodes) * (_DOUBTFUL_WORD if is_doubtful else 1)
 
 
 def _rank(intent: Intent, library: Library, period: Period | None) -> tuple[list[Term], list[EpisodeMatch]]:
