@@ -267,6 +267,6 @@ def _listed(texts: Iterable[str]) -> str:
 
 def _title(aim: str) -> str:
     first = _PLAN_LABEL.sub("", next((each for each in sentences(aim) if names_a_subject(each)), aim))
-    plain = without_courtesy(first) or first
+    plain = without_courtesy(first) if names_a_subject(first) else first
     title = cut(plain, _TITLE_WIDTH).rstrip(".。:：,， " if plain == first else ".。:：,， ?？")
     return title[:1].upper() + title[1:] if title.partition(" ")[0].isalpha() else title
