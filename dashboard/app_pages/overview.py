@@ -62,16 +62,16 @@ def summary() -> None:
     totals, clients = overview.totals(view()).iloc[0], overview.clients(view())
     pending = conflicts.counts(view().all_time)["pending"]
     told = hub().standing_by_namespace(view().namespace)
-    tiles = st.columns(4)
-    tiles[0].metric(t("Active memories"), f"{totals['memories']:,}", icon=":material/neurology:", border=True)
-    tiles[1].metric(t("Messages kept"), f"{totals['messages']:,}", icon=":material/chat:", border=True)
-    tiles[2].metric(t("Recalls"), f"{clients['recalls'].sum():,}", icon=":material/manage_search:", border=True)
-    tiles[3].metric(t("Clients"), len(clients), icon=":material/devices:", border=True)
+    with st.grid(4, min_column_width=170):
+        st.metric(t("Active memories"), f"{totals['memories']:,}", icon=":material/neurology:", border=True)
+        st.metric(t("Messages kept"), f"{totals['messages']:,}", icon=":material/chat:", border=True)
+        st.metric(t("Recalls"), f"{clients['recalls'].sum():,}", icon=":material/manage_search:", border=True)
+        st.metric(t("Clients"), len(clients), icon=":material/devices:", border=True)
 
-    left, right = st.columns([1, 2])
-    with left, st.card(t("Needs attention"), icon=":material/notifications:"):
+    halves = st.grid(2, min_column_width=340)
+    with halves, st.card(t("Needs attention"), icon=":material/notifications:"):
         attention(pending, standing.count_left_out(told))
-    with right, st.card(t("What was learned"), caption=t("Memories by when they were last said")):
+    with halves, st.card(t("What was learned"), caption=t("Memories by when they were last said")):
         show.chart(overview.learned_chart(view()), t("What was learned"), "learned")
 
     standing.card(told)
