@@ -167,6 +167,8 @@ def _other_tense(one: Part, other: Part) -> bool:
 
 def _other_derivation(one: Part, other: Part) -> bool:
     """Animals and animation share a stem, and in one slot they are two things."""
+    if _is_recast(one, other) and "have" in one.link | other.link:  # a garden, and a gardener
+        return True
     if one.link != other.link or one.participle or other.participle or (one.listed and other.listed):
         return False
     bases = [_INFLECTION.sub("", part.word) for part in (one, other)]

@@ -89,6 +89,8 @@ def _substitutes(pair: ClaimPair) -> bool:
     if pair.chinese[0] != pair.chinese[1] and all(part.carrier for part in pair.own):
         return False
     before, after = pair.earlier.gaps(), pair.later.gaps()
+    if len(pair.earlier.own) == len(pair.later.own) == 1 and all(_unexplained(*sides) for sides in pair.both_ways):
+        return [slot[0] for slot in before] == [slot[0] for slot in after]  # whatever small words link it
     common = before.keys() & after.keys()
     one_for_one = any(_size(before[slot]) == _size(after[slot]) == 1 for slot in common)
     return bool(common) and before.keys() == after.keys() and (one_for_one or _size(pair.earlier.common) > 1)
