@@ -3,7 +3,8 @@
     python benchmarks/histories.py FOLDER [--show] [--live]
 
 The folder holds NAME.jsonl in the plain message format, and NAME.labels.jsonl with {"id", "label"} for each typed
-message that is not junk: `lasting`, `accepts` (a proposal in the reply before) or `doubtful`.
+message that is not junk: `lasting`, `accepts` (a proposal in the reply before) or `doubtful`. An acceptance's `gist`
+says what was chosen, and a memory names that choice if it has a quarter of the gist's words.
 """
 
 import argparse
@@ -17,7 +18,8 @@ from pathlib import Path
 
 from memtether import Hub
 from memtether.home.projects import path_namespace
-from memtether.models import Memory
+from memtether.models import PROPOSED_BY, Memory
+from memtether.proposals.markdown import terms
 
 UNRELATED = "What is the capital of Australia?"
 
@@ -36,7 +38,8 @@ def read(path: Path) -> list[dict]:
 
 def measure(path: Path, *, model: str | None, live: bool, show: bool) -> Counter[str]:
     rows = read(path)
-    labels = {line["id"]: line["label"] for line in read(path.with_suffix(".labels.jsonl"))}
+    labelled = read(path.with_suffix(".labels.jsonl"))
+    labels = {line["id"]: line["label"] for line in labelled}
     clock = Clock(max(datetime.fromisoformat(row["time"]) for row in rows) + timedelta(days=1))
     with tempfile.TemporaryDirectory() as scratch, Hub.open(Path(scratch, "home"), clock) as hub:
         (repository := Path(scratch, "repository")).joinpath(".git").mkdir(parents=True)
@@ -49,6 +52,7 @@ def measure(path: Path, *, model: str | None, live: bool, show: bool) -> Counter
         counts["cpu_ms"] = round(1000 * (time.process_time() - started))
         namespaces = [path_namespace(repository / ".git"), hub.default_namespace]
         counts += count(hub, namespaces, labels, show)
+        counts += count_accepted(hub, namespaces, [line for line in labelled if line["label"] == "accepts"], show)
         if live:
             counts += compare_live(hub, namespaces, rows, clock, Path(scratch, "live"))
     return counts
@@ -76,6 +80,20 @@ def count(hub: Hub, namespaces: list[str], labels: dict[str, str], show: bool) -
     return counts
 
 
+def count_accepted(hub: Hub, namespaces: list[str], accepting: list[dict], show: bool) -> Counter[str]:
+    known = [(each, {said.ref for said in hub.sources(each.id)}) for each in hub.memories(namespaces)]
+    known += [(each, {said.ref for said in hub.sources(each.id)}) for each in hub.suggestions(namespaces)]
+    counts = Counter(accepts=len(accepting))
+    counts["proposals"] = sum(PROPOSED_BY in each.attributes and each.status == "suggested" for each, _ in known)
+    for line in accepting:
+        text, gist = "\n".join(each.content for each, refs in known if line["id"] in refs), terms(line["gist"])
+        counts["kept"] += bool(text)
+        counts["named"] += (is_named := 4 * len(gist & terms(text)) >= len(gist))
+        if show:
+            print(f"accepted  {'named' if is_named else 'missed':8} {line['gist']!r}: {text[:400]!r}")
+    return counts
+
+
 def compare_live(imported: Hub, namespaces: list[str], rows: list[dict], clock: Clock, home: Path) -> Counter[str]:
     """Send the same messages one at a time, as a hook does, and count the statements that get another grade."""
 
@@ -85,7 +103,10 @@ def compare_live(imported: Hub, namespaces: list[str], rows: list[dict], clock: 
     with Hub.open(home, clock) as hub:
         hub.warm_up()
         seconds = []
-        for row in (row for row in rows if row["role"] == "user"):
+        for row in rows:
+            if row["role"] == "assistant":
+                hub.notice_reply(row["session"], row["text"])
+                continue
             hub.turn(row["text"], key=row["id"], conversation=row["session"], project=namespaces[0])
             started = time.process_time()
             hub.capture_pending()
@@ -108,6 +129,9 @@ def print_table(results: dict[str, Counter[str]], *, live: bool) -> None:
         "Lasting messages that give an active memory": lambda c: share(c["found"], c["lasting"]),
         "The same, active or suggested": lambda c: share(c["offered"], c["lasting"]),
         "Suggestions for 100 messages": lambda c: f"{100 * c['suggestions'] / c['typed']:.1f}",
+        "Of those, accepted proposals": lambda c: f"{100 * c['proposals'] / c['typed']:.1f}",
+        "Accepted proposals that give a memory or suggestion": lambda c: share(c["kept"], c["accepts"]),
+        "The same, naming the choice": lambda c: share(c["named"], c["accepts"]),
         "Conflicts pending": lambda c: c["pending"],
         "CPU for each imported message, ms": lambda c: round(c["cpu_ms"] / c["imported"]),
     }

@@ -79,7 +79,10 @@ class Doubt:
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    """The user's own words. `ref` is the id they were imported with."""
+    """The user's own words. `ref` is the id they were imported with.
+
+    Only `sources` also gives a reply, one that the user accepted. It has the `id` of the message that it followed.
+    """
 
     id: int
     ref: str | None
@@ -89,6 +92,7 @@ class Message:
     speaker: str | None
     text: str
     time: datetime
+    role: Literal["user", "assistant"] = "user"
 
 
 @dataclass(frozen=True, slots=True)
@@ -237,6 +241,7 @@ class ImportedReply:
     answers: "ImportedMessage | ImportedReply | None" = None  # the import works this out
 
 
+PROPOSED_BY = "proposed_by"  # the attribute of a memory in an assistant's words, which the user accepted
 USER_ID = "user_id"  # the attribute that says whom an imported memory is about
 
 

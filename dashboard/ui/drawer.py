@@ -122,7 +122,8 @@ def _sources(memory: Memory) -> None:
     messages = hub().sources(memory.id)
     for message in messages[-_SOURCES_SHOWN:]:
         with st.container(border=True, gap="xsmall"):
-            show.note(message.source, show.when(message.time), message.speaker or "", message.conversation)
+            who = t("The assistant's reply") if message.role == "assistant" else message.speaker or ""
+            show.note(message.source, show.when(message.time), who, message.conversation)
             st.text(message.text)
     if len(messages) > _SOURCES_SHOWN:
         st.caption(t("The latest {shown:,} of {total:,}.", shown=_SOURCES_SHOWN, total=len(messages)))

@@ -27,6 +27,7 @@ class Candidate:
     personal: bool  # about the person, and not about the project at hand
     rule: float = 0.0  # the chance that it is meant for every conversation from now on
     may_be_personal: bool = False  # not surely about the project, and so not for a teammate to read
+    proposed: bool = False  # the words are an assistant's, and the message accepts them
 
 
 @dataclass(frozen=True, slots=True)

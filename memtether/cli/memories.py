@@ -244,7 +244,8 @@ def history(id: Id, as_json: AsJson = False) -> None:
     empty = "It has no versions: it has only been suggested."
     print_table(("version", "true from", "until", "believed from", "until", "content"), rows, empty=empty)
     for message in sources:
-        say(f"\nSaid to {message.source} on {message.time:%Y-%m-%d}: {message.text}")
+        how = "Said to" if message.role == "user" else "Proposed by"
+        say(f"\n{how} {message.source} on {message.time:%Y-%m-%d}: {message.text}")
 
 
 def correct(

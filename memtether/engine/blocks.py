@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memtether import reasons
 from memtether.clock import DAY, FOREVER
-from memtether.engine.briefings import briefing
+from memtether.engine.briefings import briefing, projects_in
 from memtether.engine.call import Call, Namespaces
 from memtether.engine.continuations import Continuation, Continuations, Ongoing
 from memtether.engine.journal import Trace
@@ -16,7 +16,7 @@ from memtether.engine.placement import is_out_of_place
 from memtether.engine.retrieval import CANDIDATES, Found, Retrieval, candidate_of, hits_of
 from memtether.engine.twins import repeats, without_twins
 from memtether.episodes import quoting
-from memtether.models import Context, Standing
+from memtether.models import PROPOSED_BY, Context, Standing
 from memtether.namespaces import is_project
 from memtether.recall import block
 from memtether.recall.matching import Match
@@ -67,6 +67,7 @@ class _Pool:
     own: set[str]  # stated by the turn's own message
     question: Question | None
     carried: list[Continuation]
+    last: Continuation | None  # the project's last episode, if its briefing is to mention that
     episode_tokens: int  # the most that those may take
 
 
@@ -86,6 +87,7 @@ class Blocks:
         lines = {id: _line(trace, pool, row, matched) for id, (row, matched) in pool.found.items()}
         budget = token_budget(call.settings, position.max_tokens)
         reserved = sum(count_tokens(item) for _, item in _quoted(trace, pool, position, int(budget * _EPISODE_SHARE)))
+        reserved += count_tokens(_mention(call, pool.last))
         ranked, selection = without_twins(
             rank([_candidate(call, pool, position, id, line) for id, line in lines.items()], call.settings.recall),
             {id: row for id, (row, _) in pool.found.items()},
@@ -94,17 +96,13 @@ class Blocks:
             call.masking.masked,
         )
         chosen = _in_block_order(pool, selection)
-        notice = [block.left_out_line(selection.left_out)] if selection.left_out and selection.standing else []
-        notes = [*(lines[id] for id in chosen), *notice]
-        quoted = _quoted(trace, pool, position, budget - block.FRAME_TOKENS - sum(map(count_tokens, notes)))
-        text = block.render([*notes, *(item for _, item in quoted)], budget)
+        text, quoted = _written(trace, pool, position, selection, [lines[id] for id in chosen])
         reason = f"{reasons.say('carried_on', count=len(quoted))} {selection.reason}" if quoted else selection.reason
         trace.block, trace.reason, trace.max_tokens = text, reason, position.max_tokens
-        trace.episodes = [GivenEpisode(each.episode.id, each.score, each.episode.removals) for each, _ in quoted]
         trace.standing = [id for id in chosen if id in pool.standing]
         trace.candidates = tuple(each.candidate for each in ranked)
         hits = hits_of(trace, pool.found, selection.chosen)
-        drawn_on = [call.episode(each.episode) for each, _ in quoted]
+        drawn_on = [call.episode(each.episode) for each in quoted]
         context = Context(text, hits, count_tokens(text), reason, drawn_on)
         return context, pool.question.conflict if pool.question and pool.question.memory in chosen else None
 
@@ -136,6 +134,7 @@ class Blocks:
     def _pool(self, trace: Trace, query: Query, position: Position) -> _Pool:
         found = self.retrieval.find(trace, query, CANDIDATES) if query.text else {}
         intent, carried = self.continuations.called_for(trace.call, trace.scope, query, position.ongoing)
+        last = None if carried else self._last_episode(trace, position.ongoing)
         trace.finished("search")
         share = 1 if intent.looks_back >= 0.5 else _EPISODE_SHARE
         episode_tokens = int(share * token_budget(trace.call.settings, position.max_tokens))
@@ -149,7 +148,17 @@ class Blocks:
                 found.setdefault(row.id, (row, Match()))
             question = _open_question(db, trace.call, found, position)
             own = {row.id for row in memories.from_message(db, position.message)} if position.message else set()
-            return _Pool(found, _places(standing), _places(briefed), said_in, own, question, carried, episode_tokens)
+            return _Pool(
+                found, _places(standing), _places(briefed), said_in, own, question, carried, last, episode_tokens
+            )
+
+    def _last_episode(self, trace: Trace, ongoing: Ongoing) -> Continuation | None:
+        call, projects = trace.call, projects_in(trace.scope)
+        if ongoing.messages or not projects or not call.settings.recall.briefing_share:
+            return None
+        episode = self.continuations.latest(call, replace(trace.scope, namespaces=projects), ongoing)
+        last = Continuation(episode, 0, ()) if episode else None
+        return None if _mention(call, last) in "".join(ongoing.blocks) else last
 
 
 def _places(rows: Sequence[MemoryRecord]) -> dict[str, int]:
@@ -168,6 +177,26 @@ def _standing(db: Connection, call: Call, scope: Scope, limit: int | None) -> li
     own = replace(scope, namespaces=tuple(each for each in scope.namespaces if each not in scope.named))
     rows = memories.standing(db, own, call.caller.owner, call.now, limit)
     return [row for row in rows if not is_out_of_place(db, call, own, row)]
+
+
+def _written(
+    trace: Trace, pool: _Pool, position: Position, selection: Selection, lines: list[str]
+) -> tuple[str, list[Continuation]]:
+    """The block, and the episodes that it quotes. The trace also notes one that it mentions, for an erase to find."""
+    budget, mention = token_budget(trace.call.settings, position.max_tokens), _mention(trace.call, pool.last)
+    notes = lines + ([block.left_out_line(selection.left_out)] if selection.left_out and selection.standing else [])
+    room = budget - block.FRAME_TOKENS - sum(map(count_tokens, notes))
+    quoted = _quoted(trace, pool, position, room)
+    given = [each for each, _ in quoted]
+    if pool.last and count_tokens(mention) <= room:
+        notes.insert(len(selection.opening), mention)
+        given.append(pool.last)
+    trace.episodes = [GivenEpisode(each.episode.id, each.score, each.episode.removals) for each in given]
+    return block.render([*notes, *(item for _, item in quoted)], budget), given[: len(quoted)]
+
+
+def _mention(call: Call, last: Continuation | None) -> str:
+    return quoting.mention(last.brief(call)) if last else ""
 
 
 def _line(trace: Trace, pool: _Pool, row: MemoryRecord, matched: Match) -> str:
@@ -196,6 +225,8 @@ def _labelled(call: Call, row: MemoryRecord) -> str:
     """A memory's masked text, with whose word it is if that is not simply the user's."""
     author = call.author_of(row)
     who = row.speaker or author
+    if PROPOSED_BY in row.attributes:
+        who = f"an assistant's proposal, accepted by {who or 'the user'}"
     if row.by_model:
         who = f"noted by {row.source}" + (f" for {author}" if author else "")
     return call.masking.masked(row.content) + (f" ({call.masking.masked(who)})" if who else "")

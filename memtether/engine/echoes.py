@@ -7,6 +7,7 @@ from memtether.capture.forgetting import restates
 from memtether.clock import FOREVER
 from memtether.episodes.echoes import Echoes
 from memtether.episodes.recap import unlabelled
+from memtether.models import PROPOSED_BY
 from memtether.store import Connection, episodes, erasure, memories, replies
 from memtether.store.records import EpisodeRecord, MemoryRecord
 from memtether.text import content_words, search_text
@@ -30,10 +31,15 @@ class EchoCutter:
         if not episodes.any_exists(db):  # nor then, in a backup of an earlier format, their index
             return
         self._stating.update(episodes.of_messages(db, erasure.source_messages(db, ids)).values())
+        replies.drop_code(db, FOREVER)  # no index says whose code repeats the words
         for wording in erasure.wordings(db, ids):
             text = masked(wording.text)
-            for episode in self._places_of(memories.require(db, wording.id), text):
+            memory = memories.require(db, wording.id)
+            for episode in self._places_of(memory, text):
                 self._statements[episode].append(text)
+            if PROPOSED_BY in memory.attributes:  # it is lines of a reply
+                for episode in episodes.of_messages(db, erasure.source_messages(db, [memory.id])).values():
+                    self._statements[episode] += text.splitlines()
         filed = episodes.of_messages(db, said)
         for message in erasure.said(db, list(filed)):
             self._messages[filed[message.id]].append(masked(message.text))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from memtether import limits
 from memtether.engine import checks, disputes
+from memtether.engine.acceptances import accepted_from
 from memtether.engine.call import Call, Names
 from memtether.engine.housekeeper import Housekeeper
 from memtether.engine.journal import Journal
@@ -77,9 +78,11 @@ class Eraser:
             found = {row.id for row in erasure.said(db, said) if call.may_erase(row)}
             if missing := [id for id in said if id not in found]:
                 raise NotFound(f"There is no message {missing[0]}. `memtether search --messages` shows their ids.")
-            only_here = map(writer.get, erasure.stated_only_in(db, said))
-            ids = [row.id for row in only_here if row.status in UNBELIEVED or row.forgotten_at]
-            stated = [memories.get(db, id) for id in forgetting.stated_by(db, said) if id not in ids]
+            accepted = accepted_from(db, [row.id for row in replies.following(db, said)])
+            only_here = [*map(writer.get, erasure.stated_only_in(db, said)), *accepted]
+            ids = list({row.id for row in only_here if row.status in UNBELIEVED or row.forgotten_at})
+            came_from = dict.fromkeys([*forgetting.stated_by(db, said), *(row.id for row in accepted)])
+            stated = [memories.get(db, id) for id in came_from if id not in ids]
             texts = self._destroy(traces, ids, said)
         left = [_memory_named(row, "came from") for row in stated if row and call.may_see(row)]
         return Erasure(len(ids), len(said), _places(left) + self._clear_files(call, texts), left)
@@ -93,8 +96,11 @@ class Eraser:
             found = {row.id for row in rows if call.may_erase(own[row.episode])}
             if missing := [id for id in told if id not in found]:
                 raise NotFound(f"There is no reply {missing[0]}. An episode's turns have their ids.")
-            self._destroy(traces, [], [], told)
-        return Erasure(0, 0, self._clear_files(call, []), replies=len(told))
+            accepted = accepted_from(writer.db, told)
+            ids = [row.id for row in accepted if row.status in UNBELIEVED]
+            texts = self._destroy(traces, ids, [], told)
+        left = [_memory_named(row, "came from") for row in accepted if row.id not in ids and call.may_see(row)]
+        return Erasure(len(ids), 0, _places(left) + self._clear_files(call, texts), left, replies=len(told))
 
     def erase_episode(self, call: Call, id: int) -> Erasure:
         call.caller.require_user(_USERS_TO_ERASE)

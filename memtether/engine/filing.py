@@ -2,10 +2,11 @@
 
 from memtether.clock import DAY
 from memtether.engine.call import Call
-from memtether.episodes.replies import as_evidence
+from memtether.episodes.replies import as_evidence, with_code
 from memtether.privacy import SEALED_MARK
 from memtether.privacy.abridging import abridged
 from memtether.privacy.credentials import REDACTED
+from memtether.proposals import shows_a_design
 from memtether.store import Connection, episodes, replies
 from memtether.store.records import EpisodeRecord, MessageRecord, ReplyRecord, Thread
 
@@ -50,6 +51,14 @@ def evidence_in(call: Call, reply: str) -> str:
     return as_evidence(call.masking.guard.masked(abridged(reply))) if call.keeps_replies else ""
 
 
+def design_in(call: Call, reply: str) -> str | None:
+    """The evidence with its code, if that is a design that the user may accept next."""
+    shown = with_code(reply := abridged(reply))
+    if not shown or not shows_a_design(shown):
+        return None
+    return with_code(call.masking.guard.masked(reply)) or None
+
+
 def hides_a_secret(stored: str) -> bool:
     """Whether a reply to this message is unsafe to keep: repeated without its label, a password is any word."""
     return REDACTED in stored or SEALED_MARK in stored
@@ -67,7 +76,7 @@ def file_reply(db: Connection, reply: ReplyRecord) -> int:
     episodes.note_turn(db, reply.episode, reply.time)
     if len(earlier) < _REPLIES_TO_A_MESSAGE:
         return replies.insert(db, reply)
-    replies.reword(db, earlier[-1].id, reply.text)
+    replies.reword(db, earlier[-1].id, reply.text, reply.with_code)
     return earlier[-1].id
 
 

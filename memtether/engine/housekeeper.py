@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 _INTERVAL = DAY // 24
 _INLINE_INDEX_SECONDS = 0.5
 _INDEX_BATCH = 32
+_CODE_HELD = "3d"  # of a design that nobody has answered: over a weekend
 _READER_PATIENCE = 0.05
 
 
@@ -178,6 +179,7 @@ def _expire(writer: Writer, settings: Settings) -> None:
     for retention, expire in (
         (settings.storage.message_retention, upkeep.expire_messages),
         (settings.storage.reply_retention, replies.expire),
+        (_CODE_HELD, replies.drop_code),
         (settings.memory.suggestion_ttl, upkeep.lapse_suggestions),
         (settings.storage.log_retention, upkeep.expire_logs),
         (settings.storage.replay_retention, upkeep.expire_turns),

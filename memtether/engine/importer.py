@@ -69,6 +69,7 @@ class _Reply(NamedTuple):
     identity: str
     answers: Incoming | None
     is_plan: bool
+    with_code: str | None
 
 
 class _ReadyMade(NamedTuple):
@@ -219,7 +220,8 @@ class Importer:
         time = min(next(each for each in times if each is not None), self.ledger.now())
         origin = answers.identity if answers else (run.entry.namespace, call.caller.name, conversation)
         thread = filing.thread_of(call, project or run.entry.namespace, conversation)
-        return _Reply(text, thread, time, self.digests.of("reply", origin, text), answers, record.is_plan)
+        design = filing.design_in(call, checks.text(abridged(record.text), "A reply")) if text else None
+        return _Reply(text, thread, time, self.digests.of("reply", origin, text), answers, record.is_plan, design)
 
     def _ready_made(self, run: _Run, record: ImportedMemory, namespace: str) -> _ReadyMade:
         call, content = run.call, checks.content(record.content)
@@ -316,7 +318,7 @@ def _store_reply(run: _Run, writer: Writer, reply: _Reply) -> None:
         _skip(run.summary, NOT_THE_USER.reason)
         return
     messages.first_sight(db, reply.identity, run.entry.id)
-    stored = ReplyRecord(*place, reply.text, reply.time, writer.now, run.entry.id)
+    stored = ReplyRecord(*place, reply.text, reply.time, writer.now, run.entry.id, reply.with_code)
     run.last_replies[reply.thread.conversation] = filing.file_reply(db, stored)
     run.summary.replies += 1
 

@@ -22,8 +22,10 @@ from memtether.engine.settlement import Settled
 from memtether.engine.worker import Worker
 from memtether.errors import MemTetherError
 from memtether.inference import Vectors
+from memtether.models import PROPOSED_BY
 from memtether.namespaces import is_project
 from memtether.privacy.discretion import off_the_record
+from memtether.proposals import only_accepts
 from memtether.store import (
     Busy,
     Connection,
@@ -36,6 +38,7 @@ from memtether.store import (
     meta,
     queue,
     registry,
+    replies,
 )
 from memtether.store.records import CaptureRecord, MessageRecord, QueueRecord
 
@@ -99,7 +102,9 @@ class Inbox:
         db, caller = writer.db, call.caller
         if incoming.identity and not messages.first_sight(db, incoming.identity, incoming.import_id):
             return None
-        if off_the_record(incoming.text) or self._is_erased(db, incoming.namespace, incoming.text):
+        # Erasing one "yes please" must not silence every later one.
+        is_erased = self._is_erased(db, incoming.namespace, incoming.text) and not only_accepts(incoming.text)
+        if is_erased or off_the_record(incoming.text):
             return None
         kept = incoming.import_id or call.keeps_messages
         id = messages.insert(db, _record(call, incoming, writer.now), writer.index_text(incoming.text) if kept else "")
@@ -236,6 +241,8 @@ class Inbox:
             return False
         lacks_model = judged[0].vector is None and self.judgement.model is not None
         (queue.await_model if lacks_model else queue.dequeue)(db, ids)
+        if not lacks_model and replies.drop_code_answered_by(db, ids):
+            meta.mark_dropped(db)
         for entry in still_queued:
             if entry.awaits_model:
                 logs.drop_unkept_captures(db, entry.message)
@@ -270,6 +277,7 @@ def captured_draft(
         valid_from=message.time if since is None else min(since, message.time),
         stated_at=message.time,
         author=author,
+        attributes={PROPOSED_BY: "assistant"} if candidate.proposed else {},
         tags=author.tags,
         speaker=message.speaker,
         message=message.id,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from memtether.capture import Candidate, Example, Extractor, Traits, Utterance
 from memtether.capture.voice import as_the_user_says_it
 from memtether.conflicts import Judge, Statement, Verdict, checked
+from memtether.engine.acceptances import exchanges_before, with_accepted
 from memtether.engine.call import Call
 from memtether.engine.problems import Problems
 from memtether.errors import Unavailable
@@ -92,7 +93,18 @@ class Judgement:
         return self.extractor().describe([as_the_user_says_it(statement)])[0]
 
     def extract(self, call: Call, messages: Sequence[MessageRecord], llm: "Llm | None" = None) -> list[list[Candidate]]:
-        """Each message's statements."""
+        """Each message's statements, after any proposal that it accepts."""
+        with self._database.read() as db:
+            answered = [exchanges_before(call, db, message) for message in messages]
+        stated = zip(messages, self._stated(call, messages, llm), answered, strict=True)
+        found = (with_accepted(call, message, own, before, self.embedder) for message, own, before in stated)
+        return [[self._placed(each) if each.proposed else each for each in own] for own in found]
+
+    def _placed(self, proposal: Candidate) -> Candidate:
+        """Its question is in the user's own words, which may be no teammate's business."""
+        return replace(proposal, may_be_personal=self.traits(proposal.text).may_be_personal)
+
+    def _stated(self, call: Call, messages: Sequence[MessageRecord], llm: "Llm | None") -> list[list[Candidate]]:
         said = [Utterance(each.text, call.time(each.time), each.at_work) for each in messages]
         extracted = self.extractor().extract(said, call.settings.extraction)
         if not (llm and call.settings.llm.extract):

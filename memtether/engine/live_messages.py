@@ -103,6 +103,7 @@ class LiveMessages:
             is_wanted = _awaiting_reply(db, call, thread)
         if not is_wanted or not (text := filing.evidence_in(call, reply)):
             return
+        design = filing.design_in(call, reply)
         with self.ledger.transaction(call.caller, durable=False, patience=patience) as writer:
             db = writer.db
             if not (last := _awaiting_reply(db, call, thread)) or last.episode is None:
@@ -110,7 +111,7 @@ class LiveMessages:
             if anew and last.message:
                 replies.delete(db, [row.id for row in replies.following(db, [last.message]) if row.text != text])
             message = last.message or filing.last_message_in(db, last.episode)
-            id = filing.file_reply(db, ReplyRecord(last.episode, message, text, call.now, writer.now))
+            id = filing.file_reply(db, ReplyRecord(last.episode, message, text, call.now, writer.now, with_code=design))
             forgetting.note_last_message(db, thread, last._replace(reply=id))
 
     def keep_plan(self, call: Call, incoming: Incoming, plan: str) -> None:

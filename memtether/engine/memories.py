@@ -7,6 +7,7 @@ from memtether import reasons
 from memtether.clock import When
 from memtether.conflicts import Verdict
 from memtether.engine import checks, disputes, placement, revisions, standing
+from memtether.engine.acceptances import proposing_reply
 from memtether.engine.call import AsOf, Call, Names
 from memtether.engine.comparison import Comparison
 from memtether.engine.digests import Digests
@@ -18,7 +19,7 @@ from memtether.engine.people import has_teammates
 from memtether.engine.sealing import reseal_memory
 from memtether.engine.settlement import Settlement
 from memtether.errors import InvalidInput
-from memtether.models import Memory, Message
+from memtether.models import PROPOSED_BY, Memory, Message
 from memtether.namespaces import person_of
 from memtether.recall.mentions import is_about_this_project
 from memtether.store import Database, conflicts, memories, messages, people
@@ -73,8 +74,14 @@ class Memories:
 
     def sources(self, call: Call, id: str) -> list[Message]:
         with self.database.read() as db:
-            found = messages.sources_of(db, call.visible(db, id).id)
-        return [call.message(row) for row in found if call.may_read(row)]
+            memory, found = call.visible(db, id), []
+            for row in filter(call.may_read, messages.sources_of(db, memory.id)):
+                said = call.message(row)
+                if PROPOSED_BY in memory.attributes and (reply := proposing_reply(db, row.id, memory.content)):
+                    told = replace(said, id=reply.message or row.id, ref=None, speaker=None, role="assistant")
+                    found.append(replace(told, text=reply.text, time=call.time(reply.time)))
+                found.append(said)
+        return found
 
     def namespaces(self, call: Call) -> list[str]:
         with self.database.read() as db:

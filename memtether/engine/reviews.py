@@ -16,7 +16,7 @@ from memtether.engine.inbox import captured_draft
 from memtether.engine.judgement import Judgement
 from memtether.engine.ledger import Ledger
 from memtether.errors import Forbidden, InvalidInput, NotFound, StaleVersion, Unavailable
-from memtether.models import UNBELIEVED, Doubt, Memory
+from memtether.models import PROPOSED_BY, UNBELIEVED, Doubt, Memory
 from memtether.privacy.authorship import human_text
 from memtether.recall.associations import find_associations, learn_associations
 from memtether.store import Connection, Database, logs, memories, messages, versions
@@ -91,7 +91,7 @@ class Reviews:
             raise Unavailable("Judging memories again needs the model, which is not loaded. Run `memtether doctor`.")
         with self.database.read() as db:
             rows = [row for each in namespaces for row in memories.captured(db, call.scope(each)) if call.is_own(row)]
-        doubts = filter(None, (self._doubt(call, row) for row in rows))
+        doubts = filter(None, (self._doubt(call, row) for row in rows if PROPOSED_BY not in row.attributes))
         return sorted(doubts, key=lambda doubt: doubt.confidence)
 
     def undo_rejudge(self, call: Call, namespaces: Sequence[Names]) -> list[Memory]:
@@ -137,10 +137,10 @@ class Reviews:
             draft.author = replace(draft.author, model=call.caller.model)
         if type is not None:
             draft.type = call.type(type)
-        if as_rule is None:
-            draft.standing = standing.on_approval(self.judgement.traits(draft.content))
-        else:
+        if as_rule is not None:
             draft.standing = standing.chosen(as_rule, call.caller)
+        elif PROPOSED_BY not in row.attributes:  # an assistant's "always" makes no rule
+            draft.standing = standing.on_approval(self.judgement.traits(draft.content))
         return draft
 
     def _doubt(self, call: Call, row: MemoryRecord) -> Doubt | None:

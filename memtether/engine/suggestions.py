@@ -10,7 +10,7 @@ from memtether.engine.drafts import Draft
 from memtether.engine.ledger import Writer
 from memtether.engine.settlement import Settled, Settlement
 from memtether.errors import InvalidInput
-from memtether.models import UNBELIEVED
+from memtether.models import PROPOSED_BY, UNBELIEVED
 from memtether.settings import Settings
 from memtether.store import Connection, conflicts, logs, memories, messages, versions
 from memtether.store.records import (
@@ -52,6 +52,7 @@ def draft_of(suggestion: MemoryRecord, by: Caller) -> Draft:
         valid_from=suggestion.valid_from,
         stated_at=suggestion.stated_at,
         author=replace(author, model=False),
+        attributes=dict(suggestion.attributes),
         tags=suggestion.tags,
         speaker=suggestion.speaker,
         conversation=suggestion.conversation,
@@ -103,7 +104,8 @@ def _undo_approval(writer: Writer, id: str, logged: CaptureRecord | None) -> Non
 
 def teach(writer: Writer, id: str, masked_text: str, label: Label) -> None:
     """Record the user's verdict on a captured statement, for the scorer to learn from."""
-    if logged := logs.last_capture_of(writer.db, id):
+    is_own_wording = PROPOSED_BY not in memories.require(writer.db, id).attributes
+    if is_own_wording and (logged := logs.last_capture_of(writer.db, id)):
         save_label(writer, logged, masked_text, label)
 
 

@@ -8,7 +8,7 @@ from memtether.episodes.turns import Quotation
 from memtether.recall import block
 from memtether.text import HAN, count_tokens, shorten
 
-_NAME_CHARS = 40
+_NAME_CHARS, _TITLE_CHARS = 40, 120
 _MARGIN = "  | "
 _RECAP_SHARE = 0.6  # of the room, when there are passages too
 _BEST_SHARE = 0.65  # of the room, when there is a second episode
@@ -47,6 +47,12 @@ def block_item(brief: Brief, max_tokens: int) -> str:
         return f"  [{passage.time:%Y-%m-%d}, {block.escape(_who(passage, chinese=False))}]\n"
 
     return _fitted(brief, _heading(brief) + _CAUTION, label, _in_block, max_tokens)
+
+
+def mention(brief: Brief) -> str:
+    """One line that says only that the episode is there, for a model to ask after."""
+    title = block.escape(shorten(brief.title, _TITLE_CHARS))
+    return f"- [last conversation here, {block.escape(_source(brief))}] {title}{_number(brief)}"
 
 
 def plain_text(brief: Brief, max_tokens: int) -> str:

@@ -1,8 +1,9 @@
 """A reply as evidence: its prose, clipped, and cut into passages."""
 
 import re
+import textwrap
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 REPLY_CHARS = 6_000
 PASSAGE_CHARS = 600
@@ -11,6 +12,9 @@ _GAP = "\n\n[…]\n\n"
 
 _FENCE = re.compile(r"[ \t>]*+(?:(?:[-*]|\d+[.)]) +)?(`{3,}+(?!.*`)|~{3,}+)(.*)")
 _PROSE_FENCES = frozenset(("markdown", "md"))
+_OUTPUT_FENCES = frozenset(("diff", "patch", "console", "log"))
+_CODE_LINES = 120
+_CODE_MARK = "\ue000"  # for private use, so no reply needs it
 _MACHINE_BLOCK = re.compile(
     r"<(think|thinking|tool[_-](?:use|call|result|response)|function_(?:calls|results)|memtether-memory)\b[^<>]{0,300}>"
     r".*?(?:</\1>|\Z)",
@@ -53,6 +57,16 @@ def as_evidence(reply: str) -> str:
     return _clipped("\n\n".join(filter(None, kept)), REPLY_CHARS)
 
 
+def with_code(reply: str) -> str:
+    """The evidence with its blocks of code in their places, or "" if the reply has none."""
+    blocks: list[str] = []
+    prose = "\n".join(_code_set_aside(reply.replace(_CODE_MARK, ""), blocks))
+    pieces = as_evidence(prose).split(_CODE_MARK) if blocks else []
+    if len(pieces) < 3 or len(pieces) % 2 == 0:
+        return ""
+    return "".join(blocks[int(each)] if place % 2 else each for place, each in enumerate(pieces))
+
+
 def passages(text: str) -> list[str]:
     """Pieces of about `PASSAGE_CHARS` at most. A heading or lead-in stays with what it introduces."""
     found: list[str] = []
@@ -82,6 +96,28 @@ def _outside_fences(text: str) -> Iterator[str]:
             yield ""
         elif in_prose:
             yield line
+
+
+def _code_set_aside(text: str, blocks: list[str]) -> Iterator[str]:
+    """The lines, with a mark for each block of code that is added to `blocks`. Those stop at `REPLY_CHARS` in all."""
+    lines, room, in_document = iter(text.splitlines()), REPLY_CHARS, False
+    for line in lines:
+        if not (fence := _FENCE.fullmatch(line)):
+            yield line
+        elif (language := fence[2].strip().lower()) in _PROSE_FENCES or (in_document and not language):
+            in_document = bool(language)
+        else:
+            code = _code_until(fence[1], lines)
+            is_wanted = language not in _OUTPUT_FENCES and not _is_diff(code) and re.search(r"\w", code)
+            if is_wanted and len(code) <= room:
+                room -= len(code)
+                blocks.append(f"{fence[1]}{language}\n{code}\n{fence[1]}")
+                yield f"\n{_CODE_MARK}{len(blocks) - 1}{_CODE_MARK}\n"
+
+
+def _code_until(fence: str, lines: Iterator[str]) -> str:
+    inside = list(takewhile(lambda line: not line.strip().startswith(fence), lines))
+    return textwrap.dedent("\n".join([*inside[:_CODE_LINES], *(["…"] if inside[_CODE_LINES:] else [])]))
 
 
 def _paragraphs(text: str) -> list[str]:

@@ -104,16 +104,16 @@ def standing(db: Connection, scope: Scope, person: str | None, now: int, limit: 
 
 
 def well_founded(
-    db: Connection, scope: Scope, now: int, type: str, confidence: float, least_q: float, limit: int
+    db: Connection, scope: Scope, now: int, type: str, confidence: tuple[float, float], least_q: float, limit: int
 ) -> list[MemoryRecord]:
-    """The latest of a type that are not standing, and are that sure, or were found useful or said again."""
+    """The latest of a type that are not standing, and were found useful or are that sure: said once, or again."""
     tail = """AND type = ? AND NOT standing AND NOT pinned AND standing_reason IS NOT 'cleared' AND q_value >= ?
-        AND (confidence >= ? OR q_value > 0.5 OR (
+        AND (confidence >= ? OR q_value > 0.5 OR confidence >= ? AND (
             SELECT count(DISTINCT said.conversation) FROM memory_sources s JOIN messages said ON said.id = s.message
             WHERE s.memory = m.id
         ) > 1)
         ORDER BY stated_at DESC, key DESC LIMIT ?"""
-    return _givable(db, scope, now, tail, type, least_q, confidence, limit, index="INDEXED BY memories_by_namespace")
+    return _givable(db, scope, now, tail, type, least_q, *confidence, limit, index="INDEXED BY memories_by_namespace")
 
 
 def namespaces_with_standing(db: Connection) -> set[str]:

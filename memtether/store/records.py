@@ -121,6 +121,7 @@ class ReplyRecord(NamedTuple):
     time: int
     created_at: int
     import_id: str | None = None
+    with_code: str | None = None  # held only until the answer to it is judged
     id: int = 0
 
 

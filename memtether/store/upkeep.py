@@ -24,6 +24,7 @@ _LOGGED_TEXTS = (
     ("capture_labels", ("capture",), "text"),
     ("forgotten_messages", ("id",), "text"),
     ("replies", ("id",), "text"),
+    ("replies", ("id",), "with_code"),
     ("episodes", ("id",), "edited_title"),
     ("episodes", ("id",), "edited_text"),
 )

@@ -1,7 +1,4 @@
-import json
 import logging
-import subprocess
-import sys
 
 import pytest
 
@@ -30,24 +27,6 @@ def sealing(key_path):
         return guard
 
     return make
-
-
-@pytest.fixture
-def holders(home):
-    """Names the home's files that hold a word. A child reads them: opening the live file would drop its locks."""
-    script = """if True:
-        import json, pathlib, sys
-        home, word = json.load(sys.stdin)
-        forms = {each.lower().encode() for each in (word, " ".join(word), json.dumps(word)[1:-1])}
-        files = [path for path in pathlib.Path(home).rglob("*") if path.is_file()]
-        print(json.dumps([path.name for path in files if any(map(path.read_bytes().lower().__contains__, forms))]))
-    """
-
-    def find(word):
-        asked = json.dumps([str(home), word])
-        return json.loads(subprocess.check_output([sys.executable, "-S", "-c", script], input=asked, text=True))
-
-    return find
 
 
 @pytest.fixture

@@ -55,6 +55,12 @@ def test_a_doubtful_memory_is_briefed_only_once_it_has_proved_useful(shop):
     assert doubtful.content not in contents(shop.context("hello", BOTH))
 
 
+def test_a_young_project_is_briefed_on_what_is_only_likely(keyword_hub):
+    keyword_hub.remember("The banner is green", "fact", namespace=PROJECT, confidence=0.8)
+    keyword_hub.remember("The footer may be blue", "fact", namespace=PROJECT, confidence=0.5)
+    assert contents(keyword_hub.context("hello", BOTH)) == ["The banner is green"]
+
+
 def test_the_latest_are_briefed_and_leave_room_for_the_topic(shop):
     shop.configure({"memory.max_inject_tokens": 200})
     context = shop.context("Are we switching from pnpm?", BOTH)
@@ -68,3 +74,15 @@ def test_the_overview_shows_what_is_told(shop):
     told = shop.standing_by_namespace()[PROJECT]
     assert [memory.content for memory in told.briefing] == KNOWN[::-1]
     assert (told.given, told.left_out, told.tokens) == ([], [], 0)
+
+
+def test_it_ends_with_one_line_on_the_last_conversation_until_that_is_erased(shop):
+    shop.turn("Move the cart totals into a pricing module", key="1", conversation="old", project=PROJECT)
+    first = shop.turn("install zod", key="2", conversation="new", project=PROJECT)
+    assert first.text.splitlines()[-2].startswith("- [last conversation here, 2026-09-01")
+    assert "cart totals" in first.text
+    assert first.episodes == []
+    assert shop.turn("and valibot", key="3", conversation="new", project=PROJECT).text == ""
+    assert shop.context("install zod").text == ""
+    shop.erase_conversation("old", PROJECT)
+    assert shop.replay(["2"])[0].erased

@@ -35,7 +35,8 @@ def version_line(version: Memory) -> str:
 
 def message_line(message: Message) -> str:
     speaker = f"{message.speaker}: " if message.speaker else ""
-    return block.line("message", message.time, speaker + shorten(message.text, _MESSAGE_CHARS))
+    kind = "message" if message.role == "user" else "assistant's reply, quoted"
+    return block.line(kind, message.time, speaker + shorten(message.text, _MESSAGE_CHARS))
 
 
 def episode_item(episode: Episode, turns: Sequence[EpisodeTurn] = ()) -> str:

@@ -186,8 +186,10 @@ CREATE TABLE replies (
     text TEXT NOT NULL,
     time INTEGER NOT NULL,
     created_at INTEGER NOT NULL,
-    import_id TEXT
+    import_id TEXT,
+    with_code TEXT -- the same with the code of a design that it shows, until the answer to it is judged
 );
+CREATE INDEX replies_with_code ON replies (created_at) WHERE with_code IS NOT NULL;
 CREATE INDEX replies_by_episode ON replies (episode);
 CREATE INDEX replies_by_message ON replies (message);
 CREATE INDEX replies_by_age ON replies (created_at);

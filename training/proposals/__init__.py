@@ -1,0 +1,1 @@
+"""Makes memtether/assets/proposals/weights.npz. See training/README.md."""
