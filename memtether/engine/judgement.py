@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memtether import reasons
 from memtether.capture import Candidate, Example, Extractor, Traits, Utterance
 from memtether.capture.voice import as_the_user_says_it
 from memtether.conflicts import Judge, Statement, Verdict, checked
@@ -16,6 +17,7 @@ from memtether.errors import Unavailable
 from memtether.home.config import ConfigFile
 from memtether.inference import Embedder
 from memtether.inference.slot import ModelSlot
+from memtether.proposals import answer_the_same_question
 from memtether.store import Database, logs
 from memtether.store.records import MessageRecord
 
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
     from memtether.engine.llm import Llm
 
 Pairs = Sequence[tuple[Statement, Statement]]
+
+_CHOSEN_ANEW = Verdict(0.0, 0.9, reasons.say("chosen_anew"))
 
 
 class Judgement:
@@ -121,6 +125,10 @@ class Judgement:
         return extracted
 
     def compare(self, pairs: Pairs, llm: "Llm | None" = None) -> list[Verdict]:
+        judged = zip(pairs, self._compared(pairs, llm), strict=True)
+        return [_CHOSEN_ANEW if answer_the_same_question(old.text, new.text) else each for (old, new), each in judged]
+
+    def _compared(self, pairs: Pairs, llm: "Llm | None") -> list[Verdict]:
         if llm is None:
             return self.judge().compare(pairs)
         try:

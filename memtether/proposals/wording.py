@@ -24,6 +24,7 @@ recommendation recommended summary next steps questions see help 两种 三种 �
 解决方案 选项 总结 办法
 """
 _FRAMING_WORDS = PICKING_WORDS | terms(_FRAMING_WORD_LIST)
+_DECISION = re.compile(rf"(.+)\n(?:{'|'.join(labels[0] for labels in _LABELS.values())})(.+)")
 _CODE = re.compile(r"[={}]|\?\?|\w\(\w")
 _EITHER = re.compile(r"[\w.+#-]{1,30} (?:or|vs\.?) [\w.+#-]{1,30}|[!-~]{1,30} ?[还還]是 ?[!-~]{1,30}")
 _ADVISING = re.compile(
@@ -51,6 +52,14 @@ def write(choices: Sequence[Choice], asked: str) -> str:
     if "guessed" in first.traits and "numbered" not in first.traits and len(own_terms(first.answer)) > 1:
         tail = f"\n{said}{shorten(' '.join(first.answer.split()), _LONGEST_CHANGE)}"  # it may say more than the guess
     return (head + _clip(body, LONGEST - len(head) - len(tail)) + tail).replace(": \n", ":\n", 1)
+
+
+def answer_the_same_question(one: str, other: str) -> bool:
+    """Whether two written decisions choose differently on one specific question, so that only one can hold."""
+    first, second = _DECISION.match(one), _DECISION.match(other)
+    if not first or not second or first[1] != second[1] or first[2] == second[2]:
+        return False
+    return markdown.is_question(first[1]) and _substance(first[1]) >= _ENOUGH
 
 
 def subject(choice: Choice, asked: str) -> str:

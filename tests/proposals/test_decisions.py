@@ -76,6 +76,14 @@ def test_pointing_back_keeps_what_is_pointed_at_and_not_the_pointer(hub, say, te
     assert wanted in memory.content
 
 
+def test_choosing_otherwise_on_the_same_question_leaves_one_answer(hub, say, clock):
+    say(hub, ASKED, DESIGNS, "yes, do B")
+    clock.advance(days=1)
+    say(hub, ASKED, DESIGNS, "A", chat="later")
+    (given,) = hub.context("install zod", BOTH).hits
+    assert "Decided: one table" in given.memory.content
+
+
 def test_an_assistants_always_makes_no_rule_even_when_approved(hub):
     reply = "I recommend that we always pin dependencies to exact versions from now on. Agreed?"
     hub.configure({"memory.confidence_threshold": 1})
