@@ -24,6 +24,7 @@ sections = {
         page(
             "inbox", t("Inbox"), "inbox", t("Things you said that may be worth keeping. No model is told them unasked.")
         ),
+        page("conversations", t("Conversations"), "forum", t("What you did in each client, ready to carry on.")),
         page("memories", t("Memories"), "neurology", t("Everything that is remembered, and where it came from.")),
         page("history", t("History"), "history", t("What we believed then, beside what we now know was true.")),
         page("conflicts", t("Conflicts"), "compare_arrows", t("Statements that disagree. You decide which holds.")),

@@ -44,6 +44,8 @@ def test_the_demo_plays_six_months(built_demo, home):
         assert hub.suggestions(namespaces) and hub.standing_by_namespace()
         recorded = [memory.recorded_from for memory in memories]
         assert (max(recorded) - min(recorded)).days > 150
+        asked = next(each for each in hub.episodes("inkstone") if each.conversation == "subscription-backfill")
+        assert "row for each billing period" in hub.episode(asked.id).blocks[0].text
         assert (hub.health().problems, hub.check()) == ([], [])
 
 

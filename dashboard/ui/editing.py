@@ -114,7 +114,9 @@ def erase_button(ids: Sequence[str], place: str) -> None:
     confirm_erasing(ids, place, about, lambda: hub().erase(ids))
 
 
-def confirm_erasing(ids: Sequence[object], place: str, about: str, erase: Callable[[], Erasure]) -> None:
+def confirm_erasing(
+    ids: Sequence[object], place: str, about: str, erase: Callable[[], Erasure], label: str = "", *, quiet: bool = False
+) -> None:
     """The keys name the rows, so a click never reaches one that was not on screen."""
 
     def act() -> str:
@@ -122,10 +124,16 @@ def confirm_erasing(ids: Sequence[object], place: str, about: str, erase: Callab
         st.query_params.pop("memory", None)
         return t("Erased. {counts}", counts=leftovers.counted(erased))
 
-    with st.popover(t("Erase"), icon=":material/delete:", key=key_for(f"{place}_erasing", ids), size="small"):
+    with st.popover(
+        label or t("Erase"),
+        type="tertiary" if quiet else "secondary",
+        icon=":material/delete:",
+        key=key_for(f"{place}_erasing", ids),
+        size="small",
+    ):
         st.markdown(about, width=300)
-        label = t("Erase {n:,} for good", n=len(ids))
-        st.button(label, key_for(f"{place}_erase", ids), on_click=show.acting(act), type="primary")
+        confirm = t("Erase for good") if len(ids) == 1 else t("Erase {n:,} for good", n=len(ids))
+        st.button(confirm, key_for(f"{place}_erase", ids), on_click=show.acting(act), type="primary")
 
 
 def _add() -> str:

@@ -19,7 +19,8 @@ def counted(erasure: Erasure) -> str:
     st.session_state["_still_held_by"] = [place for place in erasure.still_held_by if place not in named]
     st.session_state["_repeats"] = [*st.session_state.get("_repeats", ()), *erasure.repeats]
     st.session_state["_repeats_home"] = hub().home
-    return t("Memories: {memories:,}. Messages: {messages:,}.", memories=erasure.memories, messages=erasure.messages)
+    counts = t("Memories: {memories:,}. Messages: {messages:,}.", memories=erasure.memories, messages=erasure.messages)
+    return f"{counts} {t('Replies: {n:,}.', n=erasure.replies)}" if erasure.replies else counts
 
 
 def draw() -> None:

@@ -41,6 +41,19 @@ def note(*parts: str) -> None:
     st.html(f'<small style="opacity: 0.68">{html.escape(" · ".join(filter(None, parts)))}</small>')
 
 
+def heading(text: str, *, large: bool = False) -> None:
+    """A title that is stored text."""
+    style = f"font-weight: 600; font-size: {1.35 if large else 1}rem; overflow-wrap: anywhere"
+    st.html(f'<div role="heading" aria-level="{2 if large else 3}" style="{style}">{html.escape(text)}</div>')
+
+
+def labelled(lines: Sequence[tuple[str, str]]) -> None:
+    """Lines of stored text, each after its label."""
+    line = '<div style="margin-bottom: 0.4rem"><small style="opacity: 0.68">{}</small> {}</div>'
+    body = "".join(line.format(html.escape(label), html.escape(words)) for label, words in lines)
+    st.html(f'<div style="overflow-wrap: anywhere">{body}</div>')
+
+
 def marked(runs: Runs, *, newer: bool) -> None:
     """A statement with the words that set it apart highlighted."""
     tint = "rgba(13, 148, 136, 0.28)" if newer else "rgba(219, 106, 143, 0.28)"

@@ -56,15 +56,16 @@ def table(
     shown: int = 10,
     widths: Mapping[str, int] = {},
     sort: str = "",
+    wraps: bool = False,
     **options: Any,
 ) -> Click | None:
     """Show some columns of some rows. Each row `opens` its memory or recall, and has `buttons`.
 
     A button's name maps to its label, or to a label for each row, in which None means no button. With buttons,
-    the rows are a list that wraps: a grid would scroll a row's text and its buttons apart.
+    the rows are a list that `wraps`: a grid would scroll a row's text and its buttons apart.
     """
-    if buttons:
-        _list(rows, columns.split(), key, opens, buttons, shown)
+    if buttons or wraps:
+        _list(rows, columns.split(), key, opens, buttons or {}, shown)
     else:
         _grid(rows, columns.split(), key, opens, shown, widths, sort, alt=alt, **options)
     click: Click | None = st.session_state.pop(f"_clicked_{key}", None)

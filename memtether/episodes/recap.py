@@ -149,6 +149,12 @@ def unlabelled(recap: str) -> str:
     return _LABEL.sub("", recap)
 
 
+def parts(recap: str) -> list[tuple[str, str]]:
+    """Each line's label, which one that the user wrote may lack, and its words."""
+    lines = [(line, unlabelled(line)) for line in recap.splitlines() if line.strip()]
+    return [(line.removesuffix(words).rstrip(": "), words) for line, words in lines]
+
+
 def sampled(turns: Sequence[Remark]) -> list[Remark]:
     """Both ends, and exchanges at a stride that changes seldom, so that the recap does not churn."""
     end = len(turns) - _CLOSING_TURNS

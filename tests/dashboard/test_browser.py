@@ -226,8 +226,13 @@ def test_stored_markup_renders_nothing_and_fetches_nothing(owner, page):
     owner.as_client(markup).correct(memory.id, f"{markup} again")
     client.context(markup, markup)
     client.feedback(memory.id, 1)
-    page.goto("/")
-    for title in ("Conflicts", "Recalls", "Q-values", "Growth", "Latency", "Memories"):
+    client.turn(markup, key="1", conversation="chat")
+    client.notice_reply("chat", markup)
+    page.goto("/conversations")
+    page.locator(".scatterlayer .point").click(force=True)  # Plotly takes the click on a layer above the dot
+    expect(page.get_by_test_id("stChatMessage").get_by_text(markup, exact=True).first).to_be_visible()
+    expect(page.locator("[href*=planted], [src*=planted]")).to_have_count(0)
+    for title in ("Conflicts", "Conversations", "Recalls", "Q-values", "Growth", "Latency", "Memories"):
         go_to(page, title)
         expect(page.locator("[href*=planted], [src*=planted]")).to_have_count(0)
 

@@ -219,7 +219,7 @@ def test_select_all_leaves_out_what_only_resembles_the_search(visit, owner):
         owner.remember(text)
     app = visit("memories", q="peanuts")
     select_all(app)
-    click(app, "Erase 1 for good")
+    click(app, "Erase for good")
     assert len(owner.memories()) == 2
 
 
@@ -241,7 +241,7 @@ def test_a_message_is_found_and_erased(visit, owner):
     owner.observe("What rhymes with orange?")
     app = visit("memories", layout="Messages", q="porto weather")
     select_all(app)
-    click(app, "Erase 1 for good")
+    click(app, "Erase for good")
     assert logged(owner, "SELECT text FROM messages")["text"].tolist() == ["What rhymes with orange?"]
 
 
@@ -335,7 +335,7 @@ def test_a_message_that_repeats_an_erased_memory_is_shown_and_can_be_erased(visi
     memory = owner.remember("I am allergic to peanuts.")
     owner.observe("Could you translate 'I am allergic to peanuts' into Thai?", namespace="work")
     app = visit("memories", memory=memory.id)
-    click(app, "Erase 1 for good")
+    click(app, "Erase for good")
     assert app.text[0].value.endswith("into Thai?")
     click(app, "Erase this message")
     assert logged(owner, "FROM messages").empty
