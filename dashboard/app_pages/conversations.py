@@ -62,7 +62,7 @@ def browse() -> None:
     filters = st.container(horizontal=True)
     text = filters.text_input(
         t("Search"),
-        placeholder=t("Search what you and your assistants said"),
+        placeholder=t("Search what was said"),
         type="search",
         key="about",
         bind="query-params",

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from memtether.analytics import episodes
-from memtether.episodes.recap import parts
+from memtether.episodes.recap import parts, unlabelled
 from memtether.errors import InvalidInput, NotFound
 from memtether.models import Episode, EpisodeDetail, EpisodeTurn, Erasure
 from ui import editing, show
@@ -16,6 +16,7 @@ from ui.tables import table
 PAGER = "conversations_page"
 
 _LISTS_CHOICES = ("about", "client", PAGER)
+_AVATARS = {"user": ":material/person:", "assistant": ":material/smart_toy:"}
 _TURNS_A_PAGE, _BLOCKS_A_PAGE = 30, 10
 _LONG_CHARS, _LONG_LINES, _LONG_PIXELS = 1200, 16, 340
 
@@ -30,8 +31,8 @@ def go_to(id: int) -> None:
 
 def outcome(title: str, recap: str) -> str:
     """A recap's last word, unless that only repeats the title."""
-    said = [words for _, words in parts(recap)]
-    return said[-1] if said and title.rstrip("…").casefold() not in said[-1].casefold() else ""
+    last = unlabelled(recap.rpartition("\n")[2])
+    return "" if title.rstrip("…").casefold() in last.casefold() else last
 
 
 def draw(id: str) -> None:
@@ -71,7 +72,7 @@ def _recap(detail: EpisodeDetail) -> None:
         if base and base.id == episode.id:
             _edit(base)
             return
-        show.labelled(parts(episode.text))
+        show.labelled(parts(episode.text, chinese=view().language == "zh"))
         with st.container(horizontal=True, gap="xsmall"):
             edit = partial(st.session_state.update, _recap_base=episode)
             st.button(t("Edit the recap"), "edit_recap", on_click=edit, icon=":material/edit:", size="small")
@@ -130,7 +131,7 @@ def _turn(turn: EpisodeTurn) -> None:
     else:
         speaker, erase, about = t("Assistant"), hub().erase_replies, t("This destroys the reply.")
     is_long = len(turn.text) > _LONG_CHARS or turn.text.count("\n") > _LONG_LINES
-    with st.chat_message(turn.role), st.container(gap="xxsmall"):
+    with st.chat_message(turn.role, avatar=_AVATARS[turn.role]), st.container(gap="xxsmall"):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             show.note(speaker, show.when(turn.time))
             editing.confirm_erasing([turn.id], f"{turn.role}_turn", about, partial(erase, turn.id), quiet=True)
@@ -162,7 +163,7 @@ def _told(detail: EpisodeDetail) -> None:
 
 def _handoff(detail: EpisodeDetail) -> None:
     id = detail.episode.id
-    about = t("Copy it with the button at its top right, and paste it into any chat.")
+    about = t("Paste this into any chat. Point at it or tap it for the copy button.")
     st.caption(f"{about} `memtether handoff --episode {id}`")
     st.code(hub().handoff(episode=id), language=None, wrap_lines=True)
     if not (rows := episodes.deliveries(view(), id)).empty:

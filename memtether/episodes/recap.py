@@ -149,10 +149,16 @@ def unlabelled(recap: str) -> str:
     return _LABEL.sub("", recap)
 
 
-def parts(recap: str) -> list[tuple[str, str]]:
-    """Each line's label, which one that the user wrote may lack, and its words."""
-    lines = [(line, unlabelled(line)) for line in recap.splitlines() if line.strip()]
-    return [(line.removesuffix(words).rstrip(": "), words) for line, words in lines]
+def parts(recap: str, *, chinese: bool) -> list[tuple[str, str]]:
+    """Each line's label in one language, and its words. A line of the user's own may have no label."""
+    names = {name: pair[chinese] for pair in _LABELS.values() for name in pair}
+    found = []
+    for line in filter(str.strip, recap.splitlines()):
+        label, _, words = line.partition("): ")
+        part, _, speaker = label.partition(" (")
+        is_ours = part in names and speaker in names
+        found.append((f"{names[part]} ({names[speaker]})", words) if is_ours else ("", line))
+    return found
 
 
 def sampled(turns: Sequence[Remark]) -> list[Remark]:

@@ -49,6 +49,7 @@ def test_the_list_is_searched_and_filtered_and_is_as_it_was_left(visit, hub):
 def test_a_conversation_shows_what_it_taught_what_it_was_told_and_its_handoff(visit, hub):
     app = visit("conversations", episode="1", part="Learned")
     assert [each.value for each in app.text] == [hub.memories()[0].content]
+    assert "下一步 (助手)</small> Next step" in shown(visit("conversations", episode="1", lang="中文"))
     assert "backfill the existing" in visit("conversations", episode="2", part="Was told").code[0].value
     app = visit("conversations", episode="1", part="Hand-off")
     assert app.code[0].value == hub.handoff(episode=1).rstrip()

@@ -13,6 +13,7 @@ from memtether.home import bundled
 
 TEAMMATES_VIEWS = [
     *((page, {}) for page in ("overview", "inbox", "history", "conflicts", "recalls", "q_values", "latency")),
+    ("conversations", {}),
     ("memories", {"status": "All"}),
     ("memories", {"layout": "Messages"}),
     ("memories", {"layout": "Forgotten"}),
@@ -71,6 +72,8 @@ def test_a_teammate_signs_in_to_their_own_and_the_shared_until_removed(visit, te
     app.session_state["layout"] = "List"
     assert re.search("We deploy on Tuesdays.*Ann", on_screen(app, "memories"))
     assert "zebra" not in on_screen(app, "memories", memory=ann.search("Tuesdays", "shop")[0].memory.id)
+    for episode in ann.episodes(ann.namespaces()):
+        assert "no such conversation" in on_screen(app, "conversations", episode=str(episode.id))
     ann.unshare("Bob", "shop")
     assert "Tuesdays" not in on_screen(app, "memories")
     ann.remove_person("Bob")
