@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from memtether.clock import DAY, FOREVER
 from memtether.episodes.documents import searched_texts
 from memtether.episodes.passages import answering_passages, closing_passages
-from memtether.episodes.requests import Intent
+from memtether.episodes.requests import Intent, asks_what_was_said
 from memtether.episodes.terms import Term, counter, rarity
 from memtether.episodes.turns import Quotation, Remark
 from memtether.inference import Vectors
@@ -158,7 +158,7 @@ def _rank(intent: Intent, library: Library, period: Period | None) -> tuple[list
         return terms, []
     bulk = _K1 * (1 - _B + _B * catalogue.words / max(catalogue.words.mean(), 1))
     priors = _priors(catalogue, period)
-    matches = []
+    matches, asking = [], {}
     for at in _shortlist(catalogue, terms, bulk, priors):
         key = int(catalogue.key[at])
         if (outline := library.outline(key)) is None:
@@ -171,7 +171,26 @@ def _rank(intent: Intent, library: Library, period: Period | None) -> tuple[list
             features["closest"] = max(features["closest"], outline.message_closeness)
         score = sum(_WEIGHTS[name] * value for name, value in features.items())
         matches.append(EpisodeMatch(key, score, _relevance(intent, features, float(catalogue.closeness[at]))))
-    return terms, sorted(matches, key=lambda match: match.score, reverse=True)
+        if _opens_by_asking(held, library.turns(key)):
+            asking[key] = bool(catalogue.slight[at])
+    return terms, _source_first(sorted(matches, key=lambda match: match.score, reverse=True), asking)
+
+
+def _opens_by_asking(terms: Sequence[Term], turns: Sequence[Remark]) -> bool:
+    """Whether a conversation began as this request does: with a question about what another had said of the topic."""
+    opening = turns[0].text[:_LINE_CHARS] if turns and turns[0].role == "user" else ""
+    return sum(term.share for term in terms if term.count(opening.lower())) >= 0.5 and asks_what_was_said(opening)
+
+
+def _source_first(matches: list[EpisodeMatch], asking: Mapping[int, bool]) -> list[EpisodeMatch]:
+    """A question matches its own last asking best of all, but the answer is where the work was done.
+
+    `asking` has the conversations that opened so, each with whether it did nothing more.
+    """
+    source = next((each for each in matches if each.key not in asking), None)
+    if source is None or source.relevance < _GIVEN_FROM:
+        return matches
+    return [source, *(each for each in matches if each is not source and not asking.get(each.key))]
 
 
 def _priors(catalogue: Catalogue, period: Period | None) -> dict[str, Column]:

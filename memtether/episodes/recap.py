@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from memtether.episodes.replies import sentences
-from memtether.episodes.requests import read_intent
+from memtether.episodes.requests import asks_what_was_said
 from memtether.episodes.sentences import (
     MESSAGE_CHARS,
     TELLING_WORDS,
@@ -78,7 +78,6 @@ _NEXT = re.compile(
     r"|下一步|接下[来來]|后续|後續|[还還](?:需要|剩|差)|待[办辦]|要不要|需要我|要我",
     re.IGNORECASE,
 )
-_QUESTION = re.compile(r"[?？]\s*$|^\W*(?:what|where|which|remind)\b|哪|什么|什麼|怎么|啥|来着", re.IGNORECASE)
 _PLAN = re.compile(r"\b(?:tomorrow|next time|next steps? (?:is|are)|still to do)\b|明天|下次|下一步是", re.IGNORECASE)
 
 
@@ -132,16 +131,11 @@ def is_slight(turns: Sequence[Remark]) -> bool:
     if not asked or len(asked) > _SLIGHT_MESSAGES:
         return False
     own = [text for text in asked if has_topic(text)]
-    recalling = [text for text in own if _asks_what_was_said(text)]
+    recalling = [text for text in own if asks_what_was_said(text)]
     if recalling:
         return recalling == own
     replied = sum(subject_words(turn.text) for turn in turns if turn.role == "assistant")
     return not any(map(names_a_subject, own)) and replied < _SLIGHT_REPLY_WORDS
-
-
-def _asks_what_was_said(message: str) -> bool:
-    """Unlike "continue", which sets an agent to work."""
-    return bool(_QUESTION.search(message)) and read_intent(message, first_turn=False).looks_back >= 0.5
 
 
 def unlabelled(recap: str) -> str:

@@ -32,6 +32,7 @@ _MAX_TERMS = 24
 _FRAME_WEIGHT = 0.15
 _PLAINLY = 0.9
 _TOKEN = re.compile(r"[a-z]+|\d+|[^\s.。'’]")
+_QUESTION = re.compile(r"[?？]\s*$|^\W*(?:what|where|which|remind)\b|哪|什么|什麼|怎么|啥|来着", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +72,11 @@ def read_intent(text: str, vector: Vectors | None = None, model: str | None = No
     if not frame.issuperset(words):
         looks_back += chances["implied"]
     return Intent(looks_back, wants_latest, chances["general"], terms, first_turn)
+
+
+def asks_what_was_said(message: str) -> bool:
+    """Unlike "continue", which sets an agent to work."""
+    return bool(_QUESTION.search(message)) and read_intent(message, first_turn=False).looks_back >= 0.5
 
 
 def grams(text: str) -> NDArray[np.intp]:

@@ -95,3 +95,18 @@ def test_an_ordinary_later_turn_needs_no_search():
 def test_the_vector_of_another_model_is_passed_over():
     other = read_intent("where were we?", np.ones(7, np.float32), "another-model", first_turn=True)
     assert other == read_intent("where were we?", first_turn=True)
+
+
+@pytest.mark.parametrize(
+    ("design", "question"),
+    [
+        (("I need a schema for subscriptions.", "Keep a row a period."), "What did we decide about subscriptions?"),
+        (("帮我设计一下退款表。", "单独建一张表，每退一次记一行。"), "退款表我们是怎么定的？"),
+    ],
+)
+def test_a_question_asked_again_gets_the_work_and_not_its_last_asking(hub, chat, design, question):
+    chat(hub, "design", *design)
+    chat(hub, "only asked", question, "I have no record of that.")
+    assert [each.conversation for each in hub.context(question).episodes] == ["design"]
+    chat(hub, "went on", question, "I have no record of that.", "Add an index on the customer's id", "It is added.")
+    assert [each.conversation for each in hub.context(question).episodes] == ["design", "went on"]
