@@ -65,7 +65,7 @@ def memories_button(namespace: str) -> None:
     """A link could not do this: the sidebar's filter is already drawn, and would keep its value."""
     choose = partial(st.session_state.update, ns=namespace)
     if st.button(t("Memories"), f"open_{namespace}", on_click=choose, icon=":material/neurology:", size="small"):
-        st.switch_page("app_pages/memories.py", query_params={"ns": place(namespace)})
+        st.switch_page("app_pages/memories.py")
 
 
 def card(project: Project, projects: list[Project]) -> None:

@@ -127,7 +127,9 @@ def _sources(memory: Memory) -> None:
             st.text(message.text)
     if len(messages) > _SOURCES_SHOWN:
         st.caption(t("The latest {shown:,} of {total:,}.", shown=_SOURCES_SHOWN, total=len(messages)))
-    if not messages:
+    if not messages and memory.author and view().reader:
+        st.caption(t("Only its author reads the messages that it came from."))
+    elif not messages:
         st.caption(t("No message is kept for it: it was added directly, or its messages are past their retention."))
 
 

@@ -119,6 +119,8 @@ def test_the_owner_links_parts_shares_and_invites(visit, team):
     app.button(key="link_project:zebra_project:shop").click().run()
     assert [each.name for each in ann.projects()] == ["shop"]
     app.button(key="part_project:zebra").click().run()
+    app.button(key="open_project:zebra").click().run()
+    assert app.dataframe[0].value["content"].tolist() == ["The zebra payroll runs monthly"]
 
     on_screen(app, "people")
     app.text_input(key="person_name").set_value("Cy")

@@ -100,6 +100,14 @@ def test_an_agent_in_an_excluded_folder_has_no_memory(hub, post, upstream, tmp_p
         assert (RULE in upstream.heard, hub.health().queued_messages) == (used, used)
 
 
+def test_an_agent_is_given_the_project_that_its_client_names_and_not_a_pasted_one(hub, post, upstream, tmp_path):
+    (shop := tmp_path / "shop").joinpath(".git").mkdir(parents=True)
+    hub.remember("Run the tests with bun", "constraint", hub.locate(shop))
+    for role, is_given in (("system", True), ("user", False)):
+        post([{"role": role, "content": f"Working directory: {shop}"}, {"role": "user", "content": f"Hello, {role}"}])
+        assert ("with bun" in upstream.heard) == is_given
+
+
 @pytest.mark.parametrize("gap", ["\n\n", "\n", " "])
 def test_a_huge_paste_goes_upstream_whole_and_only_its_ends_are_kept(hub, post, upstream, gap):
     pasted = f"Read this.{gap}" + f"The lamp was lit at dusk.{gap}" * 45_000 + "Who lit the lamp?"
