@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 import rjieba
 
-import memtether.capture
 from memtether import Hub
+from memtether.assets import ASSETS
 from memtether.inference import load_embedder
 from memtether.models import MEMORY_TYPES
 from memtether.settings import DEFAULT_MODEL
@@ -29,7 +29,7 @@ _CHUNK = 5_000
 def sentences(count: int, *, requests: bool, seed: int) -> list[str]:
     """Statements of 8 to 30 words, or requests."""
     following: dict[bool, dict[str, list[str]]] = {False: defaultdict(list), True: defaultdict(list)}
-    for path in sorted((Path(memtether.capture.__file__).parent / "examples").glob("*.tsv")):
+    for path in sorted((ASSETS / "capture/examples").glob("*.tsv")):
         for line in path.read_text(encoding="utf-8").splitlines():
             label, _, text = line.partition("\t")
             if text and (label == "none") == requests:
@@ -75,9 +75,14 @@ def build_home(folder: Path, count: int) -> Path:
     home = folder / f"home-{count}"
     if (home / "built").exists():
         return home
-    texts, vectors = embedded(folder, count)
+    fill(home, *embedded(folder, count))
+    (home / "built").touch()
+    return home
+
+
+def fill(home: Path, texts: list[str], vectors: np.ndarray) -> None:
     Hub.open(home).close()
-    now = time.time_ns() // 1000
+    now, count = time.time_ns() // 1000, len(texts)
     with contextlib.closing(sqlite3.connect(home / "memory.db")) as db, db:
         db.execute("PRAGMA cache_size = -1000000")
         db.execute("CREATE TEMP TABLE loaded (key INTEGER PRIMARY KEY, type, content, search_text, valid_from, vector)")
@@ -101,5 +106,3 @@ def build_home(folder: Path, count: int) -> Path:
         db.execute("""INSERT INTO meta VALUES ('masking', '[true,[]]')""")
     with Hub.open(home) as hub:
         hub.warm_up()
-    (home / "built").touch()
-    return home
