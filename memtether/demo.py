@@ -11,6 +11,7 @@ from typing import Any
 from memtether.analytics import Audit
 from memtether.errors import InvalidInput
 from memtether.home import DEFAULT_HOME, bundled, find_home
+from memtether.home.config import keep_apart
 from memtether.hub import Hub
 
 _MARKER = "DEMO"
@@ -45,7 +46,7 @@ def build_demo(
     lines = (bundled("sample_data") / "conversations.jsonl").read_text(encoding="utf-8").splitlines()
     steps = [json.loads(line) for line in lines]
     player = _Player(datetime.now(UTC).astimezone() - timedelta(days=steps[-1]["day"] + 1))
-    with Hub.open(target, clock=lambda: player.now, client="cli") as hub, Audit(target) as audit:
+    with Hub.open(keep_apart(target), clock=lambda: player.now, client="cli") as hub, Audit(target) as audit:
         # The demo's logs cover its whole span.
         hub.configure({"storage.log_retention": "1y", "storage.message_retention": "1y"})
         hub.warm_up()

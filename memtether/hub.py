@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self, TextIO
 
-from memtether.clock import Clock, When, system_clock
+from memtether.clock import Clock, When
 from memtether.engine.administration import restore_backup
 from memtether.engine.assembly import Engine
 from memtether.engine.call import Namespaces
@@ -14,6 +14,7 @@ from memtether.engine.caller import Caller
 from memtether.engine.conversations import History, Turn
 from memtether.engine.journal import Trace
 from memtether.engine.memories import Details
+from memtether.engine.migration import migrate
 from memtether.engine.spooled_prompts import LateWords
 from memtether.engine.tokens import Grant
 from memtether.formats import Progress, plain_message
@@ -87,7 +88,7 @@ class Hub:
         it, or work on keywords while it loads in the `background`, or leave it `off`. An `embedder` replaces it.
         """
         require_not_joined(find_home(home))
-        return cls(Engine(find_home(home), clock or system_clock, model, embedder), Caller(client))
+        return cls(Engine(find_home(home), clock, model, embedder), Caller(client))
 
     def close(self) -> None:
         """Close this Hub and every view of it."""
@@ -119,8 +120,7 @@ class Hub:
 
     def authenticate(self, secret: str | None) -> Self:
         """A view of this Hub that can do only what the token may."""
-        caller = self._engine.tokens.authenticate(secret, self.settings.http.access_token)
-        return type(self)(self._engine, self._engine.unprepared_call(caller).caller)
+        return type(self)(self._engine, self._engine.authenticate(secret))
 
     # Memories
 
@@ -862,6 +862,7 @@ class Hub:
 
     def is_revoked(self, name: str) -> bool:
         """Whether the token of that name was revoked, and not made anew."""
+        self._engine.shared_settings.follow()
         return self._engine.tokens.is_revoked(name)
 
     # Devices
@@ -972,6 +973,15 @@ class Hub:
         """
         require_not_joined(find_home(home))
         return restore_backup(Path(path).expanduser(), find_home(home))
+
+    @staticmethod
+    def migrate(to: str, home: str | os.PathLike[str] | None = None, on_progress: Progress | None = None) -> int:
+        """Copy a home's store into an empty PostgreSQL database or SQLite file, verify it, and return its rows.
+
+        The source is left as it is, and stays in use until `storage.url` is changed. Run again, it carries on.
+        """
+        require_not_joined(find_home(home))
+        return migrate(find_home(home), to, on_progress or (lambda done, total: None))
 
     def catch_up(self, seconds: float | None = None) -> int:
         """Embed whatever lacks a vector, for this long at most, and return how many that was."""

@@ -1,18 +1,42 @@
 """Every setting, with its type, default and meaning."""
 
 import hashlib
+import json
+import re
 from datetime import timedelta
 from functools import cached_property
 from typing import Annotated, Literal, Self
+from urllib.parse import unquote
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
 from memtether import limits
 from memtether.zones import system_zone, zone_name
 
 DEFAULT_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
 _UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1), "y": timedelta(days=365)}
+
+OWN_FILE = "sqlite"  # as `storage.url`, it keeps a home on its file whatever the environment says
+
+# Strict, so that no part of a password can be taken for a host's name and be quoted in an error.
+_USER_PART = r"(?:[^\s@/?#%:]|%[0-9A-Fa-f]{2})*"
+_HOST = r"(?:\[[0-9A-Fa-f:.]+\]|[\w.%-]*)(?::\d+)?"
+_POSTGRES_URL = re.compile(
+    rf"(?P<user>postgres(?:ql)?://(?:{_USER_PART}(?=[:@])(?=[^/]*@))?)(?::(?P<password>{_USER_PART}(?::{_USER_PART})*)(?=@))?"
+    rf"(?P<place>@?{_HOST}(?:,{_HOST})*(?:/[^\s@/?]*)?)(?:\?(?P<options>[^\s@]*))?"
+)
+# These describe one machine or hold its keys. All the others are the same for every home of a shared store.
+_LOCAL_SETTINGS = ("http.", "upstreams", "storage.url", "storage.database_path", "storage.wal_mode", "storage.busy_")
 
 
 def duration_micros(duration: str) -> int | None:
@@ -35,6 +59,26 @@ def _check_url(value: str) -> str:
     if not value.startswith(("http://", "https://")):
         raise ValueError("write a URL that starts with http:// or https://")
     return value.rstrip("/")
+
+
+def checked_storage_url(value: str) -> str:
+    if not _POSTGRES_URL.fullmatch(value := value.strip()):
+        raise ValueError(
+            "write a URL such as postgresql://user:password@host/database, with any @ / ? # % or space "
+            "in the password percent-encoded"
+        )
+    return value
+
+
+def split_password(url: str) -> tuple[str, str]:
+    """A PostgreSQL URL without its password, and the password."""
+    parts = _POSTGRES_URL.fullmatch(url)
+    if not parts:
+        return url, ""
+    options = {name: value for name, _, value in (each.partition("=") for each in (parts["options"] or "").split("&"))}
+    password = options.pop("password", parts["password"] or "")
+    query = "&".join(f"{name}={value}" for name, value in options.items() if name)
+    return parts["user"] + parts["place"] + (query and f"?{query}"), unquote(password)
 
 
 def _check_zone(value: object) -> str | None:
@@ -64,6 +108,9 @@ class Section(BaseModel):
 
 
 class StorageSettings(Section):
+    url: str | None = Field(
+        None, repr=False, description="A `postgresql://` URL, to use in place of the file. It is read at start-up."
+    )
     database_path: str = Field("memory.db", description="The SQLite file. A relative path is inside the home.")
     wal_mode: bool = Field(True, description="Must stay true.")
     busy_timeout_seconds: Seconds = Field(60, description="How long a write waits for another process's write.")
@@ -71,6 +118,15 @@ class StorageSettings(Section):
     reply_retention: Duration = Field("30d", description="How long assistants' replies are kept. `0` keeps none.")
     log_retention: Duration = Field("90d", description="How long capture, recall and edit logs are kept.")
     replay_retention: Duration = Field("2y", description="How long a block sent by the proxy can be replayed.")
+
+    @field_validator("url")
+    @classmethod
+    def _is_postgres(cls, value: str | None) -> str | None:
+        return checked_storage_url(value) if value and value != OWN_FILE else value or None
+
+    @field_serializer("url")
+    def _without_password(self, value: str | None) -> str | None:
+        return value and split_password(value)[0]
 
     @field_validator("wal_mode")
     @classmethod
@@ -235,9 +291,13 @@ class Settings(Section):
 
     @cached_property
     def version(self) -> str:
-        """A short fingerprint, logged with each decision. Keys and tokens are left out of it."""
-        public = self.model_dump_json(exclude={"http": {"access_token"}, "upstreams": {"__all__": {"api_key"}}})
-        return hashlib.sha256(public.encode()).hexdigest()[:10]
+        """A short fingerprint of the shared settings, logged with each decision."""
+        return hashlib.sha256(json.dumps(self.shared()).encode()).hexdigest()[:10]
+
+    def shared(self) -> dict[str, object]:
+        """By dotted key, the settings that decide what is stored and recalled."""
+        values = _dotted(self.model_dump(mode="json"))
+        return {key: value for key, value in values.items() if not key.startswith(_LOCAL_SETTINGS)}
 
     def changed(self, changes: dict[str, object]) -> Self:
         """A validated copy with dotted keys set, as in `{"memory.confidence_threshold": 0.8}`."""
@@ -249,3 +309,10 @@ class Settings(Section):
                 target = target.setdefault(section, {})
             target[name] = value
         return self.model_validate(values)
+
+
+def _dotted(values: dict[str, object], prefix: str = "") -> dict[str, object]:
+    flat: dict[str, object] = {}
+    for name, value in values.items():
+        flat |= _dotted(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
+    return flat

@@ -17,6 +17,8 @@ from hypothesis import HealthCheck, settings
 from memtether.inference import load_embedder
 from memtether.settings import DEFAULT_MODEL
 
+pytest_plugins = ["tests.backends"]
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -73,7 +75,7 @@ def system_zone(monkeypatch):
 
 
 @pytest.fixture
-def holders(home):
+def holders(home, tables_holding):
     """Names the home's files that hold a word. A child reads them: opening the live file would drop its locks."""
     script = """if True:
         import json, pathlib, sys
@@ -85,7 +87,8 @@ def holders(home):
 
     def find(word):
         asked = json.dumps([str(home), word])
-        return json.loads(subprocess.check_output([sys.executable, "-S", "-c", script], input=asked, text=True))
+        files = json.loads(subprocess.check_output([sys.executable, "-S", "-c", script], input=asked, text=True))
+        return files + tables_holding(word)
 
     return find
 

@@ -35,7 +35,7 @@ PUBLIC_METHODS = """
     people add_person unshare remove_person
     create_token tokens revoke_token
     invite invitations cancel_invitation accept_invitation devices remove_device membership
-    configure revert_config pause resume health check backup restore_backup compact
+    configure revert_config pause resume health check backup restore_backup migrate compact
 """
 INTERNAL_ARGUMENTS = {
     "open": {"client", "model", "embedder"},

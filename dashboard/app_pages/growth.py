@@ -13,7 +13,7 @@ _AHEAD_DAYS = 30
 
 def upkeep() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        show.note(str(view().audit.path))
+        show.note(view().audit.source.location)
         backup = st.button(
             t("Back up"), icon=":material/backup:", help=t("Copy the database while it is in use."), key="backup"
         )
@@ -42,7 +42,7 @@ def the_file() -> None:
                 file=sizes.in_words(size.file),
                 wal=sizes.in_words(size.wal),
             )
-            st.metric(t("Size now"), sizes.in_words(size.total), help=about)
+            st.metric(t("Size now"), sizes.in_words(size.total), help=about if size.wal else None)
             show.chart(growth.file_sizes_chart(view()).update_layout(height=260), t("The database file"), "file")
         with st.card(t("What takes the room"), caption=t("The parts add up to the size now.")):
             show.chart(sizes.parts_chart(view(), sizes.parts(view(), size)), t("What takes the room"), "parts")

@@ -1,13 +1,11 @@
 """Read-only SQL over a live home."""
 
-import contextlib
 import functools
 import json
 import os
 import subprocess
 import sys
 import threading
-import time
 import weakref
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -17,9 +15,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from memtether.analytics.sources import Source, source_of
 from memtether.errors import InvalidInput, NotFound, Unavailable
 from memtether.home import CONFIG_FILE, find_home
-from memtether.home.config import ConfigFile, database_path
+from memtether.home.config import ConfigFile
 from memtether.privacy import SEALED_MARK
 from memtether.privacy.guard import SECRET
 from memtether.settings import Settings
@@ -29,21 +28,20 @@ Parameters = Mapping[str, object] | Sequence[object] | None
 # Either half of a sealed value matches too, since a query may cut one in two.
 _CIPHER_TEXT = rf"{SEALED_MARK}[\w-]*⟧?|[\w-]{{22,}}⟧"
 _REMEMBERED_QUERIES = 64
-_SETTLED_SECONDS = 2
 
 
 class Audit:
-    """DuckDB on a home's live SQLite file. It is safe beside a Hub in the same process, and in any thread."""
+    """DuckDB on a home's live store. It is safe beside a Hub in the same process, and in any thread."""
 
     def __init__(self, home: str | os.PathLike[str] | None = None) -> None:
         self.home = find_home(home)
         if not (self.home / CONFIG_FILE).is_file():
             raise NotFound(f"{self.home} is not a MemTether home. Name another, or run `memtether init`.")
         self._config = ConfigFile(self.home)
-        self.path = database_path(self.home, self.settings)
-        if not self.path.is_file():
-            raise NotFound(f"There is no database at {self.path}. Run `memtether init`.")
-        self._scanner = _Scanner(self.path)
+        storage = self._config.storage
+        self.path = storage.path
+        self.source = source_of(storage)
+        self._scanner = _Scanner(self.source)
         self._remembered = functools.lru_cache(_REMEMBERED_QUERIES)(self._scanner.ask)
         weakref.finalize(self, self._scanner.stop)
 
@@ -57,11 +55,10 @@ class Audit:
         return as_frame(self._scanner.ask(_request(query, parameters)))
 
     def arrow(self, query: str, parameters: Parameters = None) -> pa.Table:
-        """Like `sql`, for a query that depends on the store alone: its answer is kept until the files change."""
-        request, stamp = _request(query, parameters), self._stamp()
-        # A commit shows only a moment after it has touched the file, so a fresh stamp proves nothing.
-        settled = time.time() - max(changed for changed, _ in stamp) > _SETTLED_SECONDS
-        return self._remembered(request, stamp) if settled else self._scanner.ask(request)
+        """Like `sql`, for a query that depends on the store alone: its answer is kept until the store changes."""
+        request = _request(query, parameters)
+        stamp = self.source.stamp(lambda own: self._scanner.ask(_request(own, None)))
+        return self._scanner.ask(request) if stamp is None else self._remembered(request, stamp)
 
     def close(self) -> None:
         """End DuckDB's process and forget its answers. A later query starts another."""
@@ -77,14 +74,6 @@ class Audit:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def _stamp(self) -> tuple[tuple[float, int], ...]:
-        stamps = [(0.0, 0)]
-        for path in (self.path, Path(f"{self.path}-wal")):
-            with contextlib.suppress(FileNotFoundError):  # there is a WAL only while the store is open
-                status = path.stat()
-                stamps.append((status.st_mtime, status.st_size))
-        return tuple(stamps)
 
 
 def as_frame(table: pa.Table) -> pd.DataFrame:
@@ -106,8 +95,15 @@ def _request(query: str, parameters: Parameters) -> bytes:
 class _Scanner:
     """The child process, started again if it has ended."""
 
-    def __init__(self, database: Path) -> None:
-        self._command = [sys.executable, "-P", str(Path(__file__).with_name("scanner.py")), str(database)]
+    def __init__(self, source: Source) -> None:
+        self._command = [
+            sys.executable,
+            "-P",
+            str(Path(__file__).with_name("scanner.py")),
+            source.kind,
+            source.location,
+        ]
+        self._environment = source.environment
         self._lock = threading.RLock()
         self._child: subprocess.Popen[bytes] | None = None
         self._pipes()  # it loads while the caller gets ready
@@ -129,6 +125,9 @@ class _Scanner:
             except BaseException:
                 self.stop()  # after an interrupt, the next query would read this one's answer
                 raise
+        if header.get("unreachable"):
+            self.stop()
+            raise Unavailable(f"Cannot read the database. Check that its server is running. {header['error']}")
         if table is None:
             raise InvalidInput(f"The query failed. {header['error']}")
         return _without_cipher_text(table)
@@ -143,7 +142,9 @@ class _Scanner:
     def _pipes(self) -> tuple[IO[bytes], IO[bytes]]:
         if self._child is None or self._child.poll() is not None:
             self.stop()
-            self._child = subprocess.Popen(self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+            self._child = subprocess.Popen(
+                self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | self._environment
+            )
         return cast(tuple[IO[bytes], IO[bytes]], (self._child.stdin, self._child.stdout))
 
 

@@ -56,7 +56,7 @@ def with_statements(view: View, rows: pd.DataFrame) -> pd.DataFrame:
         """SELECT c.id AS capture, substr(m.text, span_start + 1, span_end - span_start) AS statement,
             coalesce(c.veto, c.reason) AS reason, (SELECT status FROM memories WHERE id = c.memory) AS status
         FROM capture_log c LEFT JOIN messages m ON m.id = c.message
-        WHERE c.id IN (SELECT value FROM json_each($ids))""",
+        WHERE c.id IN (SELECT CAST(value AS BIGINT) FROM json_each($ids))""",
         ids=json.dumps(rows["capture"].tolist()),
     )
     return rows.merge(found.assign(reason=found["reason"].map(view.t)), on="capture")

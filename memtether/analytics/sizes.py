@@ -1,7 +1,5 @@
 """What the database's files weigh at this moment, and what takes the room."""
 
-import contextlib
-from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
@@ -13,7 +11,6 @@ from memtether.analytics.view import View
 MEGABYTE = 1e6
 
 _MEASURED_ROWS = 10_000  # of a table; the rest are taken to be like them
-_NUMBER_BYTES = 8
 
 
 class Size(NamedTuple):
@@ -31,24 +28,20 @@ class Size(NamedTuple):
 
 def present(view: View) -> Size:
     """The size of the files, and of the pages in them that are used and free."""
-    pages = view.look_up("""SELECT page_size * page_count AS all_bytes, page_size * freelist_count AS free_bytes
-        FROM pragma_page_size, pragma_page_count, pragma_freelist_count""")
-    paged, free = map(int, pages.iloc[0])
-    wal = 0
-    with contextlib.suppress(FileNotFoundError):  # there is a WAL only while the store is open
-        wal = Path(f"{view.audit.path}-wal").stat().st_size
-    return Size(view.audit.path.stat().st_size, wal, paged - free, free)
+    paged, free = map(int, view.look_up(view.audit.source.size_query).iloc[0])
+    return Size(*view.audit.source.file_sizes(paged), paged - free, free)
 
 
 def tables(view: View) -> pd.DataFrame:
     """Each table's `rows`, and the `bytes` of their values, without its indexes."""
-    columns = view.look_up("""SELECT t.name AS owner, c.name, c.type FROM sqlite_master t, pragma_table_info(t.name) c
-        WHERE t.type = 'table' AND t.rootpage > 0""")
+    source = view.audit.source
+    columns = view.look_up(source.columns_query)
     measures = []
     for table, own in columns.groupby("owner"):
-        size = " + ".join(_value_bytes(name, type) for name, type in own[["name", "type"]].to_numpy())
+        size = " + ".join(source.value_bytes(name, type) for name, type in own[["name", "type"]].to_numpy())
         measures.append(f"""SELECT '{table}' AS name, (SELECT count(*) FROM "{table}") AS n,
-            coalesce(avg(size), 0) AS row_bytes FROM (SELECT {size} AS size FROM "{table}" LIMIT {_MEASURED_ROWS})""")
+            CAST(coalesce(avg(size), 0) AS FLOAT) AS row_bytes
+            FROM (SELECT {size} AS size FROM "{table}" LIMIT {_MEASURED_ROWS})""")
     measured = view.look_up(" UNION ALL ".join(measures))
     return pd.DataFrame(
         {"table": measured["name"], "rows": measured["n"], "bytes": measured["n"] * measured["row_bytes"]}
@@ -88,11 +81,6 @@ def parts_chart(view: View, table: pd.DataFrame) -> go.Figure:
 
 def in_words(size: float) -> str:
     return f"{size / MEGABYTE:,.2f} MB" if size >= MEGABYTE else f"{size / 1000:,.0f} kB"
-
-
-def _value_bytes(name: str, type: str) -> str:
-    length = f'coalesce(length(CAST("{name}" AS BLOB)), 0)'
-    return f"min({length}, {_NUMBER_BYTES})" if type in ("INTEGER", "REAL") else length
 
 
 def _part(table: str) -> str:

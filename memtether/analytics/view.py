@@ -30,12 +30,12 @@ _REALS = re.compile(r"(.*_)?confidence|score|same|replaces|reward|q_.*|.*_ms|row
 
 
 def in_namespace(alias: str) -> str:
-    """SQL, in either dialect, for the rows of a table that are in the view's namespace."""
+    """SQL, in any dialect, for the rows of a table that are in the view's namespace."""
     return f"($namespace = '' OR {alias}.namespace = $namespace)"
 
 
 def in_period(column: str) -> str:
-    """SQL, in either dialect, for the rows whose time is in the view's period."""
+    """SQL, in any dialect, for the rows whose time is in the view's period."""
     return f"{column} >= $since AND {column} < $until"
 
 
@@ -85,13 +85,11 @@ class View:
         return self._frame(self.audit.arrow(query, self._parameters(query, parameters)))
 
     def look_up(self, query: str, **parameters: str | int) -> pd.DataFrame:
-        """Have DuckDB hand a query to SQLite, which uses indexes."""
-        query = self.reader.restrict(query, "sqlite") if self.reader else query
-        # SQLite numbers its parameters by first appearance, and DuckDB binds them by that number.
-        values = list(self._parameters(query, parameters).values())
-        bound = ", ".join("?::VARCHAR" if isinstance(value, str) else "?::BIGINT" for value in values)
-        call = f"FROM sqlite_query('store', ?, params := row({bound}))" if values else "FROM sqlite_query('store', ?)"
-        table = self.audit.arrow(call, [query, *values])
+        """Have DuckDB hand a query to the store, which uses indexes. It must suit SQLite and PostgreSQL alike."""
+        query = self.reader.restrict(query, self.audit.source.kind) if self.reader else query
+        table = self.audit.arrow(*self.audit.source.passed_on(query, self._parameters(query, parameters)))
+        flags = (field.with_type(pa.int64()) if pa.types.is_boolean(field.type) else field for field in table.schema)
+        table = table.cast(pa.schema(flags))
         return self._frame(table.cast(pa.schema((name, _type_of(name)) for name in table.column_names)))
 
     def grain(self, table: str, column: str) -> str:

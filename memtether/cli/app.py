@@ -71,6 +71,7 @@ _add("Inbox", rejudge=suggestions.rejudge)
 _add("Import and export", import_=transfer.import_, imports=transfer.imports, export=transfer.export)
 _add("Home", config=home.config, pause=home.pause, resume=home.resume, token=tokens.app)
 _add("Home", backup=home.backup, restore=home.restore, compact=home.compact, retrain=home.retrain)
+_add("Home", migrate=home.migrate)
 
 
 def run() -> None:

@@ -125,9 +125,10 @@ def _device_connections(hub: "JoinedClient") -> Findings:
 
 
 def _home(hub: "Hub") -> Findings:
-    from memtether.home.config import database_path
+    from memtether.home.config import ConfigFile
 
-    if synced := synced_folder(database_path(hub.home, hub.settings)):
+    storage = ConfigFile(hub.home).storage
+    if not storage.url and (synced := synced_folder(storage.path)):
         yield "home", "warning", f"{synced} is cloud-synced, which damages a live database. Move the home out of it."
     else:
         yield "home", "ok", str(hub.home)
@@ -139,7 +140,7 @@ def _write_and_index(hub: "Hub") -> Findings:
     if faults:
         yield "index", "failed", f"{' '.join(faults)} `memtether restore FILE` puts a backup in its place."
     else:
-        yield "index", "ok", "The file is whole, and its indexes agree with it."
+        yield "index", "ok", "The database is whole, and its indexes agree with it."
 
 
 def _read(hub: "Hub") -> Findings:
@@ -150,9 +151,10 @@ def _read(hub: "Hub") -> Findings:
 def _model(hub: "Hub") -> Findings:
     """Stores and finds a memory with the configured model, in a scratch home so that the real one is unchanged."""
     from memtether import Hub
+    from memtether.home.config import keep_apart
 
     model = hub.settings.embedding.model
-    with tempfile.TemporaryDirectory() as folder, Hub.open(folder) as scratch:
+    with tempfile.TemporaryDirectory() as folder, Hub.open(keep_apart(Path(folder))) as scratch:
         scratch.configure({"embedding.model": model})
         stored = scratch.remember(_PROBE)
         found = [hit.memory.id for hit in scratch.search("Who checks the lamp?")]

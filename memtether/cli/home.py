@@ -156,6 +156,25 @@ def restore(path: Annotated[Path, typer.Argument(help="A file made by `backup`."
     say(f"Restored {path}." + (f" What was there before is in {previous}." if previous else ""))
 
 
+def migrate(
+    to: Annotated[str, typer.Option(metavar="URL", help="A postgresql:// URL, or a new SQLite file ending in .db.")],
+) -> None:
+    """Copy the whole store to PostgreSQL, or back to SQLite, and verify it. Run again, it carries on."""
+    from rich.progress import Progress
+
+    from memtether import Hub
+    from memtether.cli.common import errors
+
+    with Progress(console=errors, transient=True) as progress:
+        task = progress.add_task("Copying", total=None)
+        rows = Hub.migrate(to, on_progress=lambda done, total: progress.update(task, completed=done, total=total))
+    say(f"Copied and verified {rows:,} rows. The source is unchanged, and this home still uses it.")
+    if to.startswith(("postgres://", "postgresql://")):
+        say("To switch, set storage.url in config.yaml, or MEMTETHER_STORAGE_URL, to that URL, and start MemTether.")
+    else:
+        say("To switch, set storage.url to `sqlite` and storage.database_path to that file, and start MemTether.")
+
+
 def compact() -> None:
     """Apply TTLs and retention now, and give free space back."""
     with open_own_hub("off") as hub:

@@ -39,8 +39,8 @@ class HookCall:
 
 def answer(hub: Hub, call: HookCall) -> dict[str, str]:
     """The `text` to add to the model's context, and a `notice` for the person. Either may be empty."""
-    excluded = hub.settings.privacy.excluded_folders
-    if hub.is_revoked(call.client) or any(is_excluded(folder, excluded) for folder in call.folders):
+    is_revoked, excluded = hub.is_revoked(call.client), hub.settings.privacy.excluded_folders
+    if is_revoked or any(is_excluded(folder, excluded) for folder in call.folders):
         return {"text": "", "notice": ""}
     return _answer(hub.as_client(call.client), call)
 

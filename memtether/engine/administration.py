@@ -13,10 +13,11 @@ from memtether.engine.journal import Journal
 from memtether.engine.judgement import Judgement
 from memtether.engine.ledger import Ledger, Writer
 from memtether.engine.problems import Problems
+from memtether.engine.shared_settings import SharedSettings
 from memtether.engine.traces import Traces
 from memtether.errors import InvalidInput, NotFound, StorageError
 from memtether.home import KEY_FILE, spool, write_atomically
-from memtether.home.config import ConfigFile, database_path, describe_settings
+from memtether.home.config import ConfigFile, describe_settings
 from memtether.models import Health
 from memtether.privacy import Guard
 from memtether.store import Connection, Database, backend, erasure_log, logs, meta, queue, upkeep
@@ -27,13 +28,14 @@ from memtether.text import search_text
 
 _STALE_QUEUE = DAY // 24
 _CLOCK_TOLERANCE = DAY // 288
-_SECRET_SETTINGS = ("http.access_token", "upstreams")
+_SECRET_SETTINGS = ("http.access_token", "upstreams", "storage.url")
 
 
 @dataclass(frozen=True)
 class Administration:
     home: Path
     config: ConfigFile
+    shared_settings: SharedSettings
     database: Database
     ledger: Ledger
     judgement: Judgement
@@ -71,6 +73,7 @@ class Administration:
     def configure(self, call: Call, changes: Mapping[str, object]) -> None:
         before = describe_settings(self.config.settings)
         self.config.apply(dict(changes))
+        self.shared_settings.follow()
         # Keys and tokens stay out of the log.
         logged = {key: value for key, value in changes.items() if key in before and key not in _SECRET_SETTINGS}
         if logged:
@@ -118,8 +121,8 @@ class Administration:
 
 def restore_backup(backup: Path, home: Path) -> Path | None:
     """It needs no engine, since the database that it replaces may be too damaged to open."""
-    settings = ConfigFile(home).settings
-    target, guard = database_path(home, settings), Guard(settings.privacy, home / KEY_FILE)
+    config = ConfigFile(home)
+    guard = Guard(config.settings.privacy, home / KEY_FILE)
 
     def erase_again(db: Connection, erases: list[erasure_log.LoggedErasure], living: Living | None) -> bool:
         traces = Traces(db, guard.masked)
@@ -129,7 +132,7 @@ def restore_backup(backup: Path, home: Path) -> Path | None:
             Forgetter(writer, traces, owns_memory=bool, owns_message=lambda row: not living.has(row)).again(living)
         return erased
 
-    previous = backend.restore_backup(backup, target, settings.storage.busy_timeout_seconds, erase_again)
+    previous = backend.restore_backup(backup, config.storage, erase_again)
     if previous:
         _copy_key(home / KEY_FILE, _key_beside(previous))
     _copy_key(_key_beside(backup), home / KEY_FILE)

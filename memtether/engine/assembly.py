@@ -37,12 +37,13 @@ from memtether.engine.projects import Projects
 from memtether.engine.recaps import Recaps
 from memtether.engine.retrieval import Retrieval
 from memtether.engine.reviews import Reviews
+from memtether.engine.shared_settings import SharedSettings
 from memtether.engine.spooled_prompts import SpooledPrompts
 from memtether.engine.tokens import Tokens
 from memtether.engine.transfer import Transfer
 from memtether.engine.worker import Worker
 from memtether.home import KEY_FILE, synced_folder
-from memtether.home.config import ConfigFile, database_path
+from memtether.home.config import ConfigFile
 from memtether.index.scans import Index
 from memtether.inference import Embedder
 from memtether.inference.slot import Loading, ModelSlot
@@ -56,21 +57,22 @@ _SHORTEST_PAUSE = 0.05
 
 
 class Engine:
-    def __init__(self, home: Path, clock: Clock, loading: Loading, embedder: Embedder | None) -> None:
+    def __init__(self, home: Path, clock: Clock | None, loading: Loading, embedder: Embedder | None) -> None:
         self.home = home
         config = self.config = ConfigFile(home)
-        settings = config.settings
-        db = self.database = backend.open_database(database_path(home, settings), settings.storage.busy_timeout_seconds)
+        db = self.database = backend.open_database(config.storage)
+        self.shared_settings = SharedSettings(config, db)
+        self.shared_settings.follow()
         worker = self.worker = Worker()
         problems = self.problems = Problems(db)
-        masking = self.masking = Masking(db, home / KEY_FILE, settings.privacy)
+        masking = self.masking = Masking(db, home / KEY_FILE, config.settings.privacy)
         digests, index, journal = Digests(db), Index(db), Journal(db)
         self.index, self.journal = index, journal
-        ledger = self.ledger = Ledger(db, clock, masking.index_text, on_change=self._project_unless_worker)
+        ledger = self.ledger = Ledger(db, clock or db.now, masking.index_text, on_change=self._project_unless_worker)
         slot = ModelSlot(loading, embedder, masking.masked)
         judgement = self.judgement = Judgement(config, db, slot, problems, home / CACHE)
         comparison = Comparison(db, index, judgement)
-        projections = self.projections = Projections(db, problems, self.unprepared_call)
+        projections = self.projections = Projections(db, problems, self._call_by)
         housekeeper = Housekeeper(config, db, ledger, masking, digests, index, judgement, problems, projections, worker)
         self.housekeeper = housekeeper
 
@@ -93,9 +95,11 @@ class Engine:
         self.transfer = Transfer(home, db, journal, problems, housekeeper, self.importer)
         self.tokens = Tokens(db, ledger, problems)
         self.devices = Devices(db, ledger, digests)
-        self.administration = Administration(home, config, db, ledger, judgement, journal, problems)
+        self.administration = Administration(
+            home, config, self.shared_settings, db, ledger, judgement, journal, problems
+        )
         self.invitations = Invitations(home, db, ledger, self.devices, self.people, self.administration)
-        if folder := synced_folder(db.path):
+        if not db.is_shared and (folder := synced_folder(db.path)):
             warning = f"The database is inside {folder}, and syncing a live SQLite file damages it. Move the home out."
             problems.report("sync", warning)
 
@@ -114,17 +118,22 @@ class Engine:
             caller.require_person()
         if writes:
             caller.require_writer()
+        self.shared_settings.follow()
         self.housekeeper.prepare(vectors=vectors)
         with self.problems.surviving("reading the spool"):
             # A write waits for the lock, or an erase could miss what a hook has left.
-            self.spooled_prompts.take(self.unprepared_call(caller), None if writes else _NO_WAIT)
-        yield self.unprepared_call(caller)
+            self.spooled_prompts.take(self._call_by(caller), None if writes else _NO_WAIT)
+        yield self._call_by(caller)
 
     def unprepared_call(self, caller: Caller) -> Call:
         """For a call that a waiting chat makes often, or that must work on a store that cannot be written."""
-        settings = self.settings_for(caller)
-        caller = self.people.rights(caller, settings.memory.default_namespace)
-        return Call(caller, settings, self.ledger.now(), self.masking, self.directory)
+        self.shared_settings.follow()
+        return self._call_by(caller)
+
+    def authenticate(self, secret: str | None) -> Caller:
+        with self.problems.reporting("reading the settings"):  # a chat goes on without its store
+            self.shared_settings.follow()
+        return self._call_by(self.tokens.authenticate(secret, self.config.settings.http.access_token)).caller
 
     def compare_linked(self) -> None:
         """Finish what a link has begun. Without the model, that is left to a process that has it."""
@@ -177,6 +186,11 @@ class Engine:
         with self.problems.reporting("logging"):
             self.journal.flush()
         self.database.close()
+
+    def _call_by(self, caller: Caller) -> Call:
+        settings = self.settings_for(caller)
+        caller = self.people.rights(caller, settings.memory.default_namespace)
+        return Call(caller, settings, self.ledger.now(), self.masking, self.directory)
 
     def _work_once(self) -> bool:
         """Whether there was anything to do. Capture comes first, and its failure does not hold up indexing."""

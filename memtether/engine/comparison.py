@@ -160,6 +160,7 @@ class Batch:
         peers &= scan.private == draft.author.private
         current = peers & (scan.state <= documents.ARCHIVED)
         keyword = channels.bm25(scan, channels.matched_rarity(scan))
+        scan.refine(current, keyword, _BY_MEANING)
         closeness, shares_a_word = scan.cosine if model else keyword, keyword > 0
         nearest = [
             channels.top(scan.cosine, current & scan.embedded, _BY_MEANING),

@@ -214,7 +214,8 @@ class Eraser:
         backups = sorted(path for path in backend.backups_folder(database).rglob("*") if path.is_file())
         with database.read() as db:
             backups += filter(Path.exists, map(Path, meta.backups(db)))
-        return held + [f"The backup {path}." for path in dict.fromkeys(backups) if path not in own]
+        held += [f"The backup {path}." for path in dict.fromkeys(backups) if path not in own]
+        return [*held, *database.beyond_erasure]
 
 
 def _forgotten(call: Call, db: Connection, namespace: str | None) -> tuple[list[MemoryRecord], list[MessageRecord]]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import threading
 import time
 from dataclasses import dataclass
 
@@ -69,6 +70,7 @@ class Housekeeper:
         if self._chores_are_due(self._follow()):
             self._tidy(chores=True, patience=None)
             self._scrub_if_due(None)
+            threading.Thread(target=self._optimise, name="optimise", daemon=True).start()  # it can take minutes
 
     def compact(self) -> int:
         with self.database.read() as db:
@@ -77,6 +79,7 @@ class Housekeeper:
         self._tidy(chores=True, patience=None)
         self._scrub_backups()
         self.scrub()
+        self.database.optimise(self.judgement.model)
         with self.ledger.transaction(HOUSEKEEPER) as writer:
             upkeep.log_size(writer.db, writer.now, writer.db.size())
             return max(before - writer.db.size()[0], 0)
@@ -145,6 +148,10 @@ class Housekeeper:
             self._scrub_backups()
         if state.unscrubbed or (state.dropped and has_waited):
             self.scrub(patience)
+
+    def _optimise(self) -> None:
+        with self.problems.surviving("optimising"):
+            self.database.optimise(self.judgement.model)
 
     def _scrub_backups(self) -> None:
         errors = [error for error in clean_own_backups(self.database, self.masking.masked).values() if error]

@@ -76,7 +76,7 @@ class Judgement:
 
     def extractor(self) -> Extractor:
         embedder = self.embedder
-        with self._building, self._database.read() as db:
+        with self._database.read() as db, self._building:
             stamp = embedder, logs.labels_stamp(db)
             if not self._extractor or self._extractor[0] != stamp:
                 self._extractor = stamp, Extractor(embedder, self.cache, self.corrections())

@@ -1,13 +1,15 @@
 """The privacy settings in force, applied to text."""
 
 import functools
+import hashlib
 from collections.abc import Callable
 from pathlib import Path
 
+from memtether.errors import Unavailable
 from memtether.privacy import SEALED_MARK, Guard
 from memtether.privacy.credentials import REDACTION_VERSION
 from memtether.settings import PrivacySettings
-from memtether.store import Database, upkeep
+from memtether.store import Database, files, meta, upkeep
 from memtether.store.sql import as_json
 from memtether.text import search_text
 
@@ -47,9 +49,31 @@ class Masking:
 
     def _guard_for(self, privacy: PrivacySettings) -> tuple[Guard, Callable[[str], str]]:
         guard = Guard(privacy, self._key_file)
-        if privacy.secret_field_keys and not self._key_file.exists():
+        if privacy.secret_field_keys and self._database.is_shared:
+            self._agree_on_key(guard)
+        elif privacy.secret_field_keys:
+            self._create_key(guard)
+        return guard, functools.lru_cache(maxsize=8192)(guard.masked)
+
+    def _create_key(self, guard: Guard) -> None:
+        if not self._key_file.exists():
             with self._database.read() as db:
                 # Where values are sealed already the key was lost, and a new one would only hide that.
                 if not upkeep.holds_mark(db, SEALED_MARK):
                     guard.ensure_key()
-        return guard, functools.lru_cache(maxsize=8192)(guard.masked)
+
+    def _agree_on_key(self, guard: Guard) -> None:
+        """The first home's key is the store's. With another, a home would seal what the others cannot read."""
+        with self._database.write() as db:
+            agreed = meta.get(db, "key")
+            if agreed is None:
+                self._create_key(guard)
+            if not self._key_file.exists():
+                return
+            with files.explained(self._key_file):
+                own = hashlib.sha256(self._key_file.read_bytes().strip()).hexdigest()[:16]
+            if agreed not in (None, own):
+                raise Unavailable(
+                    f"{self._key_file} is not this store's key. Copy that here from another service's home."
+                )
+            meta.put(db, "key", own)

@@ -4,11 +4,12 @@ import contextlib
 import difflib
 import io
 import logging
+import os
 import re
 import secrets
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -16,11 +17,13 @@ from pydantic_core import ErrorDetails
 
 from memtether.errors import ConfigError, StorageError
 from memtether.home import CONFIG_FILE, write_atomically
-from memtether.settings import Settings, Upstream
+from memtether.settings import OWN_FILE, Settings, Upstream, checked_storage_url
 
 log = logging.getLogger(__name__)
 
 TOKEN_PREFIX = "mt_sk_"
+URL_VARIABLE = "MEMTETHER_STORAGE_URL"
+POSTGRES_EXTRA = 'PostgreSQL needs the extra `postgres`. In MemTether\'s folder, run `pip install ".[postgres]"`.'
 
 # What a web page or a Chinese keyboard puts in place of `: `.
 _LOOKALIKE = re.compile("(?m)^ *[a-z_]+(?::\xa0|：)".encode())
@@ -46,8 +49,22 @@ def new_token() -> str:
     return TOKEN_PREFIX + secrets.token_hex(24)
 
 
+class Storage(NamedTuple):
+    """Where a home's store is. With a `url`, `path` only says where backups go."""
+
+    path: Path
+    url: str | None
+    busy_timeout: float
+
+
 def database_path(home: Path, settings: Settings) -> Path:
     return home / Path(settings.storage.database_path).expanduser()
+
+
+def keep_apart(home: Path) -> Path:
+    """Keep a scratch home on a file of its own, whatever store the environment names."""
+    ConfigFile(home).apply({"storage.url": OWN_FILE})
+    return home
 
 
 class _Loader(yaml.SafeLoader):
@@ -176,6 +193,18 @@ class ConfigFile:
                 log.error("%s", message)
             self.error = message
         return self._settings
+
+    @property
+    def storage(self) -> Storage:
+        settings = self.settings
+        url = settings.storage.url
+        if url != OWN_FILE and (named := os.environ.get(URL_VARIABLE)):
+            try:
+                url = checked_storage_url(named)
+            except ValueError as error:
+                raise ConfigError(f"{URL_VARIABLE}: {error}.") from None
+        path = database_path(self.path.parent, settings)
+        return Storage(path, None if url == OWN_FILE else url, settings.storage.busy_timeout_seconds)
 
     def diff(self, changes: dict[str, object]) -> str:
         """What `apply` would do to the file, as a unified diff."""

@@ -1,19 +1,22 @@
 """The in-memory index: a cache of the store that follows every process's writes."""
 
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from memtether.index.shard import GONE, Shard
+from memtether.index.graphs import GraphScan
+from memtether.index.shard import GONE, Integers, Shard, as_vectors
 from memtether.inference import Vectors
 from memtether.store import Connection, Database, documents
 from memtether.store.documents import Corpus
 
 _CACHED_PHRASES = 20_000
+_SAMPLED = 512  # vectors of a namespace that has a graph
+_ALWAYS_KEPT = 6  # shards: one search can need so many
 _PLAIN = ("key", "state", "private", "time", "asks", "words")
 _POSITIONS = ("conversation", "previous", "next")
 
@@ -36,6 +39,14 @@ class Scan:
     cosine: Vectors
     postings: list[NDArray[np.int32]]  # for each phrase of the query, the documents that hold it
     speakers: list[str | None]  # the names behind `speaker`
+    # Where a namespace has a graph, only the cosines of its nearest documents are measured at first.
+    graphs: tuple[tuple[slice, GraphScan], ...] = ()
+    sample: Vectors | None = None  # the cosines of some of its documents, taken evenly
+
+    def refine(self, allowed: NDArray[np.bool_], keyword: Vectors, count: int) -> None:
+        """Have `cosine` right for whatever could be among the best `count` of the allowed documents."""
+        for part, graph in self.graphs:
+            graph.refine(allowed[part], keyword[part], count)
 
     def visible(self, private: bool) -> NDArray[np.bool_]:
         present: NDArray[np.bool_] = self.state != GONE
@@ -50,7 +61,7 @@ class Index:
         self._lock = threading.Lock()
         self._shards: dict[tuple[Corpus, str], Shard] = {}
         self._model: str | None = None
-        self._change = 0
+        self._change = self._interruptions = 0
 
     def clear(self) -> None:
         with self._lock:
@@ -64,24 +75,47 @@ class Index:
         vector: Vectors | None,
         phrases: Sequence[str],
     ) -> Scan:
-        with self._lock, self._database.committed() as db:
+        with self._database.committed() as db, self._lock:
             self._catch_up(db, model)
             shards = [self._shard(db, corpus, namespace) for namespace in namespaces]
             postings = [
                 [_postings(db, corpus, name, shard, phrase) for phrase in phrases]
                 for name, shard in zip(namespaces, shards, strict=True)
             ]
-            return _joined([_scan(shard, vector, found) for shard, found in zip(shards, postings, strict=True)])
+            scans = [_scan(shard, vector, found) for shard, found in zip(shards, postings, strict=True)]
+            locators = [shard.locator() if len(shard.sample) else None for shard in shards]
+        if vector is None or model is None or not any(locators):
+            return _joined(scans)
+        return self._with_graphs(scans, locators, corpus, namespaces, model, vector)
 
     def speakers(self, corpus: Corpus, namespaces: Sequence[str], model: str | None, private: bool) -> set[str]:
         """Who speaks in the documents that are there to be seen."""
-        with self._lock, self._database.committed() as db:
+        with self._database.committed() as db, self._lock:
             self._catch_up(db, model)
             return {name for each in namespaces for name in self._shard(db, corpus, each).speaking(private)}
 
+    def _with_graphs(
+        self,
+        scans: list[Scan],
+        locators: list[Callable[[Integers], Integers] | None],
+        corpus: Corpus,
+        namespaces: Sequence[str],
+        model: str,
+        vector: Vectors,
+    ) -> Scan:
+        whole, start, graphs, asked = _joined(scans), 0, [], vector.astype(np.float16).tobytes()
+        for scan, locate, name in zip(scans, locators, namespaces, strict=True):
+            part = slice(start, start := start + len(scan.key))
+            if locate:
+                columns = whole.key[part], locate, whole.cosine[part], whole.embedded[part]
+                graphs.append((part, GraphScan(self._database, corpus, name, model, asked, *columns)))
+        samples = [scan.sample for scan in scans if scan.sample is not None]
+        return replace(whole, graphs=tuple(graphs), sample=np.concatenate(samples))
+
     def _catch_up(self, db: Connection, model: str | None) -> None:
         latest = documents.last_change(db)
-        if model != self._model:
+        if (model, self._database.interruptions) != (self._model, self._interruptions):
+            self._interruptions = self._database.interruptions
             self._shards.clear()
         if latest != self._change and self._shards:
             changes = documents.changes_since(db, self._change) if latest > self._change else None
@@ -97,8 +131,10 @@ class Index:
         keys = [key for _, key, _ in changes]
         current = documents.by_keys(db, corpus, self._model, keys)
         reworded = any(flag for _, _, flag in changes)
+        written = {document[1] for document in current}
+        may_have_left = reworded or len(current) < len(keys)  # a move counts as a rewording
         for (kind, namespace), shard in self._shards.items():
-            if kind != corpus:
+            if kind != corpus or not (may_have_left or namespace in written):
                 continue
             own = [document for document in current if document[1] == namespace]
             shard.remove(np.array(list(set(keys) - {document[0] for document in own}), np.int64))
@@ -108,13 +144,34 @@ class Index:
                 shard.postings.clear()
 
     def _shard(self, db: Connection, corpus: Corpus, namespace: str) -> Shard:
-        if not (shard := self._shards.get((corpus, namespace))):
-            shard = Shard(documents.count(db, corpus, namespace))
-            for batch in documents.in_namespace(db, corpus, self._model, namespace):
-                shard.put(batch)
-            if shard.size:  # asking for made-up namespaces must not fill memory
-                self._shards[corpus, namespace] = shard
+        if shard := self._shards.pop((corpus, namespace), None):
+            self._shards[corpus, namespace] = shard  # the last used is the last to go
+            return shard
+        shard = self._load(db, corpus, namespace)
+        if shard.size:  # asking for made-up namespaces must not fill memory
+            self._shards[corpus, namespace] = shard
+            self._trim()
         return shard
+
+    def _load(self, db: Connection, corpus: Corpus, namespace: str) -> Shard:
+        model = self._model
+        has_graph = model is not None and self._database.has_graph(corpus, namespace, model)
+        shard = Shard(documents.count(db, corpus, namespace), has_graph=has_graph)
+        for batch in documents.in_namespace(db, corpus, None if has_graph else model, namespace):
+            shard.put(batch)
+        if model and has_graph:
+            keys = shard["key"][:: max(shard.size // _SAMPLED, 1)].tolist()
+            if blobs := list(documents.vectors(db, corpus, model, keys).values()):
+                shard.sample = as_vectors(blobs)
+        return shard
+
+    def _trim(self) -> None:
+        if (room := self._database.cache_bytes) is None:
+            return
+        for place, (name, shard) in enumerate(reversed(list(self._shards.items()))):
+            room -= shard.weight
+            if room < 0 and place >= _ALWAYS_KEPT:
+                del self._shards[name]
 
 
 def _postings(db: Connection, corpus: Corpus, namespace: str, shard: Shard, phrase: str) -> NDArray[np.int32]:
@@ -132,9 +189,13 @@ def _postings(db: Connection, corpus: Corpus, namespace: str, shard: Shard, phra
 
 
 def _scan(shard: Shard, vector: Vectors | None, postings: list[NDArray[np.int32]]) -> Scan:
-    columns = {name: shard[name] for name in (*_PLAIN, *_POSITIONS, "speaker")}
+    columns: dict[str, Any] = {name: shard[name] for name in (*_PLAIN, *_POSITIONS, "speaker")}
     # A scan is read outside the lock, and a later write could point these two past its end.
     columns |= {name: columns[name].copy() for name in ("next", "speaker")}
+    if vector is not None and len(shard.sample):
+        sample = shard.sample @ vector
+        columns |= {"embedded": np.ones(shard.size, bool), "cosine": np.full(shard.size, sample.mean(), np.float32)}
+        return Scan(**columns, postings=postings, speakers=list(shard.speakers), sample=sample)
     embedded = shard["scale"] > 0 if vector is not None else np.zeros(shard.size, bool)
     return Scan(
         **columns, embedded=embedded, cosine=shard.cosines(vector), postings=postings, speakers=list(shard.speakers)
@@ -149,7 +210,7 @@ def _joined(scans: list[Scan]) -> Scan:
     starts = np.cumsum([0, *(len(scan.key) for scan in scans)], dtype=np.int32)
     placed = list(zip(scans, starts, strict=False))
     speakers = list(dict.fromkeys(name for scan in scans for name in scan.speakers))
-    columns = {
+    columns: dict[str, Any] = {
         name: np.concatenate([getattr(scan, name) for scan in scans]) for name in (*_PLAIN, "embedded", "cosine")
     }
     for name in _POSITIONS:

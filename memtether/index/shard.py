@@ -1,6 +1,7 @@
 """One namespace's documents, held in memory as columns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ Integers = NDArray[np.int64]
 GONE = -1  # the state of a document that was deleted or moved
 _SLICE = 32_768  # documents scanned at a time
 _THREADED_FROM = 65_536  # documents
+_ENTRY_BYTES = 250  # of a dict's key and value
 
 _COLUMNS: dict[str, type] = {
     "key": np.int64,
@@ -36,6 +38,10 @@ def quantise(vectors: Vectors) -> tuple[NDArray[np.int8], Vectors]:
     return np.rint(vectors / scales[:, None]).astype(np.int8), scales
 
 
+def as_vectors(blobs: Sequence[bytes]) -> Vectors:
+    return np.frombuffer(b"".join(blobs), np.float16).reshape(len(blobs), -1).astype(np.float32)
+
+
 def dots(one: NDArray[np.generic], many: NDArray[np.generic]) -> Vectors:
     """A single row's dot product with each of many, in their own narrow type."""
     products: Vectors = np.asarray(simsimd.cdist(one, many, metric="dot", out_dtype="float32"))[0]
@@ -45,8 +51,10 @@ def dots(one: NDArray[np.generic], many: NDArray[np.generic]) -> Vectors:
 class Shard:
     """Documents are only ever appended or overwritten, so a position stays good for the life of the shard."""
 
-    def __init__(self, capacity: int) -> None:
+    def __init__(self, capacity: int, *, has_graph: bool = False) -> None:
         self.size = 0
+        self.has_graph = has_graph  # its vectors then stay in the database, but for a sample
+        self.sample: Vectors = np.zeros((0, 0), np.float32)
         self.speakers: dict[str | None, int] = {}
         self.postings: dict[str, tuple[NDArray[np.int32], int]] = {}  # phrase -> positions, and the size back then
         self._last_in: dict[str, int] = {}  # by conversation
@@ -59,12 +67,20 @@ class Shard:
     def __getitem__(self, name: str) -> NDArray[Any]:
         return self._columns[name][: self.size]
 
+    @property
+    def weight(self) -> int:
+        """About how many bytes it takes."""
+        arrays = (*self._columns.values(), self._sorted_keys, self._sorted_positions, self._codes)
+        listed = sum(found.nbytes + _ENTRY_BYTES for found, _ in self.postings.values())
+        return sum(array.nbytes for array in arrays if array is not None) + listed + _ENTRY_BYTES * len(self._last_in)
+
     def positions(self, keys: Integers) -> Integers:
         """Where each key is, or -1."""
-        if not self.size:
-            return np.full(len(keys), -1)
-        places = np.minimum(np.searchsorted(self._sorted_keys, keys), self.size - 1)
-        return np.where(self._sorted_keys[places] == keys, self._sorted_positions[places], -1)
+        return _positions(self._sorted_keys, self._sorted_positions, keys)
+
+    def locator(self) -> Callable[[Integers], Integers]:
+        """`positions` as it is now, whatever is stored later."""
+        return partial(_positions, self._sorted_keys, self._sorted_positions)
 
     def speaking(self, private: bool) -> list[str]:
         """The named speakers of the documents still here, with or without the private ones."""
@@ -92,8 +108,8 @@ class Shard:
         }
         for name, column in values.items():
             self._columns[name][positions] = column
-        if blobs := [vector for vector in vectors if vector]:
-            exact = np.frombuffer(b"".join(blobs), np.float16).reshape(len(blobs), -1).astype(np.float32)
+        if not self.has_graph and (blobs := [vector for vector in vectors if vector]):
+            exact = as_vectors(blobs)
             if self._codes is None:
                 self._codes = np.zeros((len(self._columns["key"]), exact.shape[1]), np.int8)
             embedded = positions[[vector is not None for vector in vectors]]
@@ -145,6 +161,13 @@ class Shard:
         self._sorted_keys = np.insert(self._sorted_keys, places, keys[new])
         self._sorted_positions = np.insert(self._sorted_positions, places, positions[new])
         return positions
+
+
+def _positions(sorted_keys: Integers, sorted_positions: Integers, keys: Integers) -> Integers:
+    if not len(sorted_keys):
+        return np.full(len(keys), -1)
+    places = np.minimum(np.searchsorted(sorted_keys, keys), len(sorted_keys) - 1)
+    return np.where(sorted_keys[places] == keys, sorted_positions[places], -1)
 
 
 def _grown(array: NDArray[Any], capacity: int) -> NDArray[Any]:

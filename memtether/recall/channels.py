@@ -42,6 +42,13 @@ def bm25(scan: Scan, matched: Vectors) -> Vectors:
     return scores
 
 
+def refine(scan: Scan, allowed: Mask, query: Query, keyword: Vectors, count: int) -> None:
+    """Have the cosines right for the best documents, and for the best of a period that the query names."""
+    scan.refine(allowed, keyword, count)
+    if query.period and scan.graphs:
+        scan.refine(allowed & in_period(scan.time, query), keyword, count)
+
+
 def semantic(scan: Scan, query: Query, matched: Vectors) -> Vectors:
     """Cosines in standard deviations above unrelated text's."""
     if not query.background or not scan.embedded.any():

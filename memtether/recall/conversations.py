@@ -28,6 +28,7 @@ def rank_messages(
         return {}
     matched = channels.matched_rarity(scan)
     keyword = channels.bm25(scan, matched)
+    channels.refine(scan, allowed, query, keyword, max(count, _LENDERS))
     if settings.preset == "classic":
         places = channels.ranks(scan.cosine, allowed & scan.embedded), channels.ranks(keyword, allowed & (matched > 0))
         fused = (np.where(place, (RRF_K + 1) / (RRF_K + place) / 2, 0).astype(np.float32) for place in places)
@@ -45,7 +46,7 @@ def _signals(
 ) -> dict[str, Vectors | Mask]:
     semantic = channels.semantic(scan, query, matched)
     # Messages on one theme lie closer together than unrelated texts do, so many of them set their own scale.
-    pool = semantic[allowed]
+    pool = query.background.standard(scan.sample) if query.background and scan.sample is not None else semantic[allowed]
     scale = np.float32(_SEMANTIC_UNIT / math.sqrt((pool.var() * len(pool) + _FEW) / (len(pool) + _FEW)))
     semantic = (semantic - pool.mean()) * scale
     statement = np.zeros_like(semantic)

@@ -47,7 +47,9 @@ def match(
     if not allowed.any():
         return {}
     matched = channels.matched_rarity(scan)
-    keyword, semantic = channels.bm25(scan, matched), channels.semantic(scan, query, matched)
+    keyword = channels.bm25(scan, matched)
+    channels.refine(scan, allowed, query, keyword, count)
+    semantic = channels.semantic(scan, query, matched)
     best = _shortlist(scan, allowed, query, settings, count, semantic, keyword, matched > 0)
     keys = scan.key[best].tolist()
     cosine, semantic, keyword = scan.cosine[best], semantic[best], keyword[best]

@@ -3,10 +3,12 @@
 import contextlib
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
+from datetime import datetime
 from pathlib import Path
 
+from memtether.clock import system_clock
 from memtether.errors import StorageError
 from memtether.store.connection import Connection
 from memtether.store.erasure_log import LoggedErasure
@@ -25,12 +27,20 @@ class Database(ABC):
     `name` is for messages. `path` is the home's SQLite file, after which backups are named and placed.
     """
 
+    is_shared = False  # by several homes
+    cache_bytes: int | None = None  # the most that a process should hold of it in memory
+    beyond_erasure: tuple[str, ...] = ()  # the places that an erase cannot reach
+
     def __init__(self, name: str, path: Path, busy_timeout: float) -> None:
         self.name = name
         self.path = path
+        self.interruptions = 0  # how often its server was lost, and with it perhaps the last commits
         self._timeout = busy_timeout
         self._thread = threading.local()
         self._writer = threading.Lock()  # threads wait their turn here, without a connection each
+
+    def now(self) -> datetime:
+        return system_clock()
 
     @contextlib.contextmanager
     def read(self) -> Iterator[Connection]:
@@ -88,6 +98,20 @@ class Database(ABC):
     @abstractmethod
     def log_erasure(self, db: Connection, entry: LoggedErasure) -> None:
         """Record an erase where no restore will undo it. The caller's transaction keeps other writers out."""
+
+    def optimise(self, model: str | None) -> None:  # noqa: B027
+        """Give each large namespace a graph, where there are such things. It can take minutes, and holds nobody up."""
+
+    def has_graph(self, corpus: str, namespace: str, model: str) -> bool:
+        """Whether it can find a namespace's nearest vectors itself. Only then are `nearest` and `cosines` called."""
+        return False
+
+    def nearest(self, corpus: str, namespace: str, model: str, vector: bytes, count: int) -> list[tuple[int, float]]:
+        """The key and cosine of about the nearest documents."""
+        raise NotImplementedError
+
+    def cosines(self, corpus: str, model: str, vector: bytes, keys: Sequence[int]) -> list[tuple[int, float]]:
+        raise NotImplementedError
 
     @abstractmethod
     def close(self) -> None: ...

@@ -1,6 +1,6 @@
 """The database as JSON Lines: a header, a line for each row, and a count that shows nothing is missing."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from typing import Any
 
 from memtether.errors import InvalidInput
@@ -11,6 +11,7 @@ FORMAT = 1
 
 # Indexes are rebuilt by triggers. Tokens, who may read what, and projected paths belong to one machine.
 _LEFT_OUT = ("tokens", "people", "project_members", "projections", "unindexed", "changes")
+_BY_ARRIVAL = ("conflicts", "imports", "recall_log")
 _PORTABLE_META = "name IN ('salt', 'recorded_at', 'masking')"
 
 _OWN = "namespace = ?1"
@@ -33,9 +34,14 @@ _SHARES = {
 _VALUE_TYPES: dict[str, tuple[type, ...]] = {"INTEGER": (int,), "BOOLEAN": (int,), "REAL": (int, float), "TEXT": (str,)}
 
 
-def portable(value: object) -> object:
+def _portable(value: object) -> object:
     """A value as SQLite holds it."""
     return int(value) if isinstance(value, bool) else value
+
+
+def in_order(table: str, columns: Sized) -> str:
+    """The order of a table's rows: as they arrived where that is kept, else by the key that its columns begin with."""
+    return "ORDER BY " + ("rowid" if table in _BY_ARRIVAL else ", ".join("123"[: len(columns)]))
 
 
 def _tables(db: Connection) -> Tables:
@@ -58,10 +64,10 @@ def dump_lines(db: Connection, namespace: str | None = None) -> Iterator[str]:
     count = 0
     for table in tables:
         share = _share(table, namespace)
-        statement = f"SELECT {', '.join(tables[table])} FROM {table} WHERE {share}"
+        statement = f"SELECT {', '.join(tables[table])} FROM {table} WHERE {share} {in_order(table, tables[table])}"
         for row in db.stream(statement, [namespace] * ("?1" in share)):
             count += 1
-            yield as_json({"table": table, "row": dict(zip(tables[table], map(portable, row), strict=True))})
+            yield as_json({"table": table, "row": dict(zip(tables[table], map(_portable, row), strict=True))})
     yield as_json({"rows": count})
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from memtether.store.sql import Connection, column, new_id, records, scalar
 
+SETTINGS = "settings"  # those that the homes of a shared store have in common
 _BACKUP = "backup:"  # before the path of each backup or export made
 _PROBLEM = "problem:"
 

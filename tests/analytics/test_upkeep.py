@@ -23,6 +23,7 @@ def durations(section, prefix=""):
             yield prefix + name
 
 
+@pytest.mark.sqlite_only
 def test_the_parts_add_up_to_the_present_size(hub, view):
     hub.import_messages({"role": "user", "text": f"why is build {number} red? " * 40} for number in range(60))
     on_disk = sum((hub.home / name).stat().st_size for name in ("memory.db", "memory.db-wal"))

@@ -61,7 +61,7 @@ ADMIN_ONLY = {
 
 
 @pytest.mark.parametrize("reason", HIDDEN_BY)
-def test_a_hidden_memory_is_hidden_by_every_route(hub, client, clock, reason):
+def test_a_hidden_memory_is_hidden_by_every_route(hub, client, clock, reason, beyond_erasure):
     author = client("author", shared=True, private=reason == "privacy")
     author.observe(f"Remember that {SECRET}")
     hidden = author.remember(SECRET, pinned=True)
@@ -93,7 +93,7 @@ def test_a_hidden_memory_is_hidden_by_every_route(hub, client, clock, reason):
     # Nor can it be found by guessing its words, or destroyed by erasing the guess.
     guess = stranger.remember(SECRET, "constraint")
     assert (guess.id != hidden.id, guess.disputed) == (True, False) or reason == "privacy"
-    assert stranger.erase(guess.id).still_held_by == []
+    assert stranger.erase(guess.id).still_held_by == beyond_erasure
     assert hub.get(hidden.id).status == "active"
     assert author.search_messages("March")
 

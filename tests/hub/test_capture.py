@@ -168,7 +168,7 @@ def test_a_reject_is_logged_with_its_reason_and_can_be_rescued(hub):
     memory = hub.rescue(id)
     assert hub.rescue(id).id == memory.id
     assert [message.text for message in hub.sources(memory.id)] == [memory.content]
-    assert logged(hub, "SELECT count(*), min(label != 'none') FROM capture_labels") == [(1, 1)]
+    assert logged(hub, "SELECT label != 'none' FROM capture_labels") == [(True,)]
 
 
 def test_capture_learns_from_a_label_until_it_is_taken_back(hub):

@@ -1,6 +1,4 @@
-import contextlib
 import io
-import sqlite3
 from dataclasses import replace
 
 import pytest
@@ -26,8 +24,9 @@ def contents(found):
 
 
 def sql(hub, statement):
-    with contextlib.closing(sqlite3.connect(hub.home / "memory.db")) as db, db:
-        return db.execute(statement).fetchall()
+    with hub._engine.database.write() as db:
+        cursor = db.execute(statement)
+        return cursor.fetchall() if cursor.description else []
 
 
 def capture(hub, text, conversation="first"):
@@ -141,7 +140,7 @@ def test_a_suggestion_is_its_owners_alone(hub, suggest):
 def test_what_is_about_the_person_stays_theirs_once_approved(hub, suggest):
     ana, ben = (hub.authenticate(hub.create_token(n, owner=n, namespaces=["team"])[1]) for n in ("ana", "ben"))
     suggestion = suggest(hub, QUEUE, by=ana)
-    sql(hub, "UPDATE memories SET personal = 1")
+    sql(hub, "UPDATE memories SET personal = TRUE")
     assert (ana.approve(suggestion.id).personal, ben.memories()) == (True, [])
 
 

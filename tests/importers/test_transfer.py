@@ -1,8 +1,6 @@
 import csv
 import io
 import json
-import sqlite3
-from contextlib import closing
 
 import pytest
 from markdown_it import MarkdownIt
@@ -110,7 +108,7 @@ def test_a_backup_of_one_namespace_holds_no_other(used_hub, new_hub, tmp_path):
 
 def test_a_backup_holds_no_token(used_hub):
     used_hub.create_token("laptop", namespaces=["work"])
-    with closing(sqlite3.connect(used_hub.home / "memory.db")) as db:
+    with used_hub._engine.database.read() as db:
         (digest,) = db.execute("SELECT digest FROM tokens").fetchone()
     assert digest not in "".join(dump_of(used_hub))
 
@@ -120,12 +118,12 @@ def test_a_backup_holds_no_token(used_hub):
     [
         (lambda text: text[: len(text) // 2], "cut off"),
         (lambda text: text.rpartition("\n")[0], "cut off"),
-        (lambda text: "\n".join(line for line in text.split("\n") if '"q_log"' not in line), "removed"),
+        (lambda text: "\n".join(line for line in text.split("\n") if '"table":"q_log"' not in line), "removed"),
         (lambda text: text.replace('"table":"edit_log"', '"table":"tokens"'), "no table 'tokens'"),
         (lambda text: text.replace('"q_value":', '"q) VALUES (1); --":'), "no column"),
         (lambda text: text.replace('"version":1', '"version":"one"'), "must be INTEGER"),
-        (lambda text: text.replace('"type":"fact"', '"type":"rumour"'), "CHECK"),
-        (lambda text: text.replace('"tags":"[]"', '"tags":"["'), "malformed JSON"),
+        (lambda text: text.replace('"type":"fact"', '"type":"rumour"'), "(CHECK|check) constraint"),
+        (lambda text: text.replace('"tags":"[]"', '"tags":"["'), "(malformed JSON|type json)"),
         (lambda text: text.replace('"memtether_export":1', '"memtether_export":2'), "newer"),
     ],
 )

@@ -22,7 +22,9 @@ def rows(hub, statement):
         ("记住，我的鹦鹉叫饕餮魍魉。", "鹦鹉的名字是饕餮魍魉", "我的鹦鹉叫什么？", "饕餮"),
     ],
 )
-def test_erased_text_is_in_no_byte_of_the_home(service_log, hub, home, clock, holders, said, reworded, question, word):
+def test_erased_text_is_in_no_byte_of_the_home(
+    service_log, hub, home, clock, holders, beyond_erasure, said, reworded, question, word
+):
     chat, imported = hub.as_client("chat"), [{"id": "1", "text": said, "time": "2026-08-01"}]
     kept = hub.remember("The kettle is copper")
     chat.turn(said, key="1", conversation="first")
@@ -40,7 +42,7 @@ def test_erased_text_is_in_no_byte_of_the_home(service_log, hub, home, clock, ho
     with Hub.open(home, clock=clock) as other_process:
         assert other_process.search(question)[0].memory.id == hit.memory.id
         erased = hub.erase(hit.memory.id)
-        assert (erased.memories, erased.messages, erased.still_held_by) == (1, 2, [])
+        assert (erased.memories, erased.messages, erased.still_held_by) == (1, 2, beyond_erasure)
         assert holders(word) == []
         assert word not in str(other_process.search(question))
     with pytest.raises(NotFound):
@@ -96,6 +98,7 @@ def test_erase_names_each_place_that_still_holds_the_text(keyword_hub, tmp_path)
     assert all(str(place) in held for place in (*backups, twin.id, "elsewhere"))
 
 
+@pytest.mark.sqlite_only
 def test_an_open_reader_is_named_and_housekeeping_finishes_the_job(keyword_hub, home, clock, holders):
     (memory,) = keyword_hub.observe(SAID)
     with contextlib.closing(sqlite3.connect(home / "memory.db", isolation_level=None)) as reader:
@@ -108,6 +111,7 @@ def test_an_open_reader_is_named_and_housekeeping_finishes_the_job(keyword_hub, 
     assert (keyword_hub.memories(), holders("Quetzalcoatl")) == ([], [])
 
 
+@pytest.mark.sqlite_only
 def test_an_erase_with_no_room_to_rewrite_the_file_says_so(keyword_hub, monkeypatch):
     def full(db):
         raise StorageError("The disk is full.")
@@ -164,18 +168,19 @@ def test_a_tokens_erase_leaves_other_namespaces_logs_alone(keyword_hub):
         ("I'm HIV+", "i’m hiv+, ok?", "hiv+"),
     ],
 )
-def test_a_short_sentence_is_erased_where_it_was_said_again(keyword_hub, holders, content, again, word):
+def test_a_short_sentence_is_erased_where_it_was_said_again(keyword_hub, holders, beyond_erasure, content, again, word):
     memory = keyword_hub.remember(content)
     keyword_hub.turn(again, key="1", conversation="chat")
     keyword_hub.search_messages(again)
-    assert (keyword_hub.erase(memory.id).still_held_by, holders(word)) == ([], [])
+    assert (keyword_hub.erase(memory.id).still_held_by, holders(word)) == (beyond_erasure, [])
 
 
-def test_a_message_that_may_repeat_it_by_chance_is_named_and_can_be_erased(keyword_hub, holders):
+def test_a_message_that_may_repeat_it_by_chance_is_named_and_can_be_erased(keyword_hub, holders, beyond_erasure):
     memory = keyword_hub.remember("Quetzalcoatl")
     keyword_hub.observe("Who was Quetzalcoatl?")
     (hit,) = keyword_hub.search_messages("Quetzalcoatl")
-    (place,) = keyword_hub.erase(memory.id).still_held_by
+    place, *others = keyword_hub.erase(memory.id).still_held_by
+    assert others == beyond_erasure
     assert f"--message {hit.message.id}" in place
     with pytest.raises(NotFound):
         keyword_hub.erase_messages([hit.message.id, 999])

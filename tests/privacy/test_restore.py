@@ -56,6 +56,7 @@ def test_erase_cleans_the_backup_that_a_restore_took(keyword_hub, home, backup, 
     assert (len(keyword_hub.memories()), keyword_hub.check()) == (1, [])
 
 
+@pytest.mark.sqlite_only
 def test_it_stays_erased_when_the_live_file_is_lost(keyword_hub, home, clock, backup, holders):
     erase_the_memory(keyword_hub)
     keyword_hub.close()
@@ -92,6 +93,7 @@ def test_a_message_that_only_the_backup_still_has_goes_too(keyword_hub, home, cl
     assert holders("Quetzalcoatl") == []
 
 
+@pytest.mark.sqlite_only
 def test_erase_cleans_the_backup_of_a_migration_and_keeps_its_format(home, holders):
     home.mkdir()
     shutil.copy(FORMAT_1, home / "memory.db")

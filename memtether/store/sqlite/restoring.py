@@ -4,12 +4,13 @@ import contextlib
 import logging
 import sqlite3
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from memtether.errors import InvalidInput, StorageError
-from memtether.store import erasure, erasure_log, meta, registry, sql
+from memtether.store import copying, erasure, erasure_log, meta, registry, sql
 from memtether.store.connection import Connection
+from memtether.store.database import Database
 from memtether.store.sqlite import maintenance, migrate
 from memtether.store.sqlite.database import SqliteDatabase, explained
 
@@ -23,28 +24,49 @@ EraseAgain = Callable[[Connection, list[erasure_log.LoggedErasure], erasure.Livi
 
 def restore_backup(backup: Path, target: Path, timeout: float, erase_again: EraseAgain) -> Path | None:
     """Replace a database's contents in one transaction, and return where its former contents were put."""
+    with _restoring(backup, target) as (staged, previous):
+        kept = _set_aside(target, previous, timeout)
+        with contextlib.closing(SqliteDatabase(target, timeout)) as live, live.connection() as db:
+            erased = _catch_up(staged, backup, live, db, erase_again)
+            with staged.connection() as source:
+                if erased:
+                    maintenance.optimise_keywords(source)
+                    maintenance.vacuum(source)  # before the copy, so that the live file never holds it again
+                source.backup(db)
+    return previous if kept else None
+
+
+def restore_into(backup: Path, live: Database, erase_again: EraseAgain) -> Path:
+    """As `restore_backup`, for a database that is no file. Other writers wait until it is done."""
+    with _restoring(backup, live.path) as (staged, previous), live.write() as db:
+        live.back_up(previous)
+        _catch_up(staged, backup, live, db, erase_again)
+        with staged.read() as source:
+            copying.replace_contents(source, db)
+    return previous
+
+
+@contextlib.contextmanager
+def _restoring(backup: Path, target: Path) -> Iterator[tuple[SqliteDatabase, Path]]:
+    """A copy of the backup to work on, and a name for the contents that it will replace."""
     if not backup.is_file() or (target.exists() and backup.samefile(target)):
         raise InvalidInput(f"{backup} is not a backup. Name a file made by `memtether backup`.")
     folder = target.parent / migrate.BACKUPS
-    previous = folder / f"{target.stem}-before-restore-{sql.new_id()[:6]}.db"
     with explained(target):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with (
         tempfile.TemporaryDirectory(dir=folder) as scratch,
         contextlib.closing(_staged(backup, Path(scratch))) as staged,
     ):
-        kept = _set_aside(target, previous, timeout)
-        with contextlib.closing(SqliteDatabase(target, timeout)) as live, live.connection() as db:
-            with staged.write() as source:
-                meta.mark_replaced(source)
-                meta.note_backup(source, backup.absolute())
-                if erased := erase_again(source, live.erasures(), _carry_over(db, source)):
-                    maintenance.optimise_keywords(source)
-            with staged.connection() as whole:
-                if erased:
-                    maintenance.vacuum(whole)  # before the copy, so that the live file never holds it again
-                whole.backup(db)
-    return previous if kept else None
+        yield staged, folder / f"{target.stem}-before-restore-{sql.new_id()[:6]}.db"
+
+
+def _catch_up(staged: Database, backup: Path, live: Database, db: Connection, erase_again: EraseAgain) -> bool:
+    """Give the copy what must outlive a restore, and say whether that deleted anything."""
+    with staged.write() as source:
+        meta.mark_replaced(source)
+        meta.note_backup(source, backup.absolute())
+        return erase_again(source, live.erasures(), _carry_over(db, source))
 
 
 def _carry_over(live: Connection, staged: Connection) -> erasure.Living | None:

@@ -1,0 +1,1 @@
+"""What is PostgreSQL's alone. It needs the extra `memtether[postgres]`."""

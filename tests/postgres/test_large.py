@@ -1,0 +1,68 @@
+"""Large namespaces are searched through HNSW, and many small ones share a bounded cache."""
+
+import zlib
+
+import numpy as np
+import psycopg
+import pytest
+
+from memtether.store.postgres import graphs
+
+COUNT = 400
+
+
+class Numbered:
+    """A text's vector comes from its last word, so a query finds a memory with which it shares no keyword."""
+
+    name = "numbered"
+
+    def embed(self, texts):
+        seeds = [zlib.crc32(text.rpartition(" ")[2].lstrip("mq").encode()) for text in texts]
+        vectors = np.array([np.random.default_rng(seed).normal(size=64) for seed in seeds], np.float32)
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def filled(open_home, store, namespace, count):
+    with psycopg.connect(store) as db:
+        db.execute(
+            f"""INSERT INTO memories (content, search_text, namespace, type)
+            SELECT 'Note m' || n, 'note m' || n, {namespace}, iif(n % 100 = 0, 'decision', 'fact')
+            FROM generate_series(1, {count}) n"""
+        )
+    hub = open_home("one", store, embedder=Numbered())
+    hub.catch_up()
+    return hub
+
+
+@pytest.fixture
+def large(open_home, store, monkeypatch):
+    monkeypatch.setattr(graphs, "LARGE", COUNT)
+    hub = filled(open_home, store, "'personal'", COUNT)
+    hub.compact()
+    return hub
+
+
+def best(hub, query, *namespace, **filters):
+    return [hit.memory.content for hit in hub.search(query, *namespace, top_k=1, **filters)]
+
+
+def test_a_large_namespace_is_searched_with_its_vectors_left_in_the_database(large):
+    assert [best(large, f"q{number}") for number in (7, 123, 399)] == [["Note m7"], ["Note m123"], ["Note m399"]]
+    (shard,) = large._engine.index._shards.values()
+    assert shard.has_graph and shard._codes is None
+    assert len(large.search("q7", types="decision", top_k=10)) == COUNT // 100
+
+    (old,) = large.search("q7", top_k=1)
+    assert large.remember("Note m7", "fact").id == old.memory.id
+    large.remember("Note m9001")
+    large.erase(old.memory.id)
+    assert best(large, "q9001") == ["Note m9001"]
+    assert best(large, "q7") != ["Note m7"]
+
+
+def test_many_namespaces_take_bounded_memory(open_home, store):
+    hub = filled(open_home, store, "'team-' || n % 20", 20)
+    hub._engine.database.cache_bytes = 1
+    for number in [*range(1, 21), 1]:
+        assert best(hub, f"q{number}", f"team-{number % 20}") == [f"Note m{number}"]
+    assert len(hub._engine.index._shards) < 10
