@@ -67,12 +67,12 @@ class Writers:
         for number in itertools.count():
             if self.done.wait(chance.uniform(0, _PAUSE)):
                 return
-            name = f"w{writer}x{number}"
+            name = f"{writer}-{number}"
             if chance.random() < 0.3:
                 body = {"content": f"Drawer {name} is full", "namespace": namespace}
                 self.remembered[body["content"]] = self._send(client, chance, "/memories", body)["id"]
             else:
-                body = {"text": f"Remember that locker {name} is mine.", "key": name, "conversation": name}
+                body = {"text": f"Remember that box {name} is on the shelf.", "key": name, "conversation": name}
                 self._send(client, chance, "/turns", body | {"namespace": namespace})
                 self.said.append(body["text"])
 
@@ -122,7 +122,7 @@ def _faults(writers: Writers, home: Path, store: str) -> dict[str, int]:
     with Hub.open(home) as hub, psycopg.connect(store) as db:
         hub.configure({"extraction.drain_budget_seconds": 120})
         for number in range(NAMESPACES):
-            hub.search("locker", f"team-{number}")  # which judges what a killed service had leased
+            hub.search("box", f"team-{number}")  # which judges what a killed service had leased
         stored = db.execute("SELECT content, id FROM memories").fetchall()
         taken = db.execute(
             """SELECT text, (SELECT count(*) FROM capture_log WHERE message = m.id),
