@@ -79,8 +79,7 @@ class Index:
             self._catch_up(db, model)
             shards = [self._shard(db, corpus, namespace) for namespace in namespaces]
             postings = [
-                [_postings(db, corpus, name, shard, phrase) for phrase in phrases]
-                for name, shard in zip(namespaces, shards, strict=True)
+                _postings(db, corpus, name, shard, phrases) for name, shard in zip(namespaces, shards, strict=True)
             ]
             scans = [_scan(shard, vector, found) for shard, found in zip(shards, postings, strict=True)]
             locators = [shard.locator() if len(shard.sample) else None for shard in shards]
@@ -174,18 +173,21 @@ class Index:
                 del self._shards[name]
 
 
-def _postings(db: Connection, corpus: Corpus, namespace: str, shard: Shard, phrase: str) -> NDArray[np.int32]:
-    """The positions that hold a phrase. Only documents added since it was last asked for are looked up."""
-    known, size = shard.postings.get(phrase, (np.empty(0, np.int32), 0))
-    if size < shard.size:
-        added = shard["key"][size:]
-        listed = db.containing(corpus, namespace, phrase, int(added.min()), int(added.max()))
-        positions = shard.positions(np.fromstring(listed, np.int64, sep=",")) if listed else known[:0]
-        known = np.concatenate([known, positions[positions >= size]], dtype=np.int32)
-        if len(shard.postings) >= _CACHED_PHRASES:
-            shard.postings.clear()
-        shard.postings[phrase] = known, shard.size
-    return known
+def _postings(
+    db: Connection, corpus: Corpus, namespace: str, shard: Shard, phrases: Sequence[str]
+) -> list[NDArray[np.int32]]:
+    """The positions that hold each phrase. Only documents added since it was last asked for are looked up."""
+    known = {phrase: shard.postings.get(phrase, (np.empty(0, np.int32), 0)) for phrase in phrases}
+    for size in {size for _, size in known.values() if size < shard.size}:
+        added, behind = shard["key"][size:], [phrase for phrase in known if known[phrase][1] == size]
+        found = db.containing(corpus, namespace, behind, int(added.min()), int(added.max()))
+        for phrase, listed in zip(behind, found, strict=True):
+            positions = shard.positions(np.fromstring(listed, np.int64, sep=",")) if listed else np.empty(0, np.int64)
+            known[phrase] = np.concatenate([known[phrase][0], positions[positions >= size]], dtype=np.int32), shard.size
+    if len(shard.postings) >= _CACHED_PHRASES:
+        shard.postings.clear()
+    shard.postings |= known
+    return [known[phrase][0] for phrase in phrases]
 
 
 def _scan(shard: Shard, vector: Vectors | None, postings: list[NDArray[np.int32]]) -> Scan:

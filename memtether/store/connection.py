@@ -32,8 +32,8 @@ class Connection(Executor, Protocol):
     def stream(self, statement: str, parameters: Sequence[Any] = ..., /) -> Cursor:
         """As `execute`, for more rows than should be in memory at once."""
 
-    def containing(self, corpus: str, namespace: str, phrase: str, first: int, last: int) -> str:
-        """The keys, within a range, of the documents that hold a phrase, joined by commas: far quicker than rows.
+    def containing(self, corpus: str, namespace: str, phrases: Sequence[str], first: int, last: int) -> Sequence[str]:
+        """For each phrase the keys, within a range, of the documents that hold it, joined by commas: quicker than rows.
 
         Those of other namespaces may be among them.
         """

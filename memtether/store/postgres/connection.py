@@ -10,7 +10,8 @@ import numpy as np
 import psycopg
 from psycopg.abc import Buffer
 from psycopg.adapt import Dumper, Loader
-from psycopg.pq import Format
+from psycopg.errors import error_from_result
+from psycopg.pq import DiagnosticField, ExecStatus, Format
 from psycopg.types.numeric import Int8BinaryDumper
 
 from memtether.store.connection import Cursor, Tables
@@ -87,15 +88,23 @@ class PostgresConnection:
         while self._streams:
             self._streams.pop().close()
 
+    def command(self, statement: str) -> None:
+        """One that gives no rows, straight through libpq: a search begins and ends nine transactions."""
+        result = self.raw.pgconn.exec_(statement.encode())
+        if result.status != ExecStatus.COMMAND_OK:
+            is_lost = self.raw.closed or not result.error_field(DiagnosticField.SQLSTATE)
+            raise psycopg.OperationalError(result.get_error_message()) if is_lost else error_from_result(result)
+
     def on_each_table(self, command: str) -> None:
         tables = ", ".join(column(self, f"SELECT oid::REGCLASS::TEXT FROM ({OWN_TABLES})"))
         self.execute(f"{command} {tables}", plan_anew=True)
 
-    def containing(self, corpus: str, namespace: str, phrase: str, first: int, last: int) -> str:
-        statement = """SELECT string_agg(key::TEXT, ',') FROM documents_fts
-            WHERE corpus = ? AND namespace = ? AND words @> keywords(?) AND key BETWEEN ? AND ?"""
+    def containing(self, corpus: str, namespace: str, phrases: Sequence[str], first: int, last: int) -> Sequence[str]:
+        one = """(SELECT coalesce(string_agg(key::TEXT, ','), '') FROM documents_fts
+            WHERE corpus = ?1 AND namespace = ?2 AND key BETWEEN ?3 AND ?4 AND words @> keywords(?{}))"""
+        statement = "SELECT " + ", ".join(one.format(place + 5) for place in range(len(phrases)))
         # Which index is best depends on how common the word is.
-        return self.execute(statement, (corpus, namespace, phrase, first, last), plan_anew=True).fetchone()[0] or ""
+        return list(self.execute(statement, (corpus, namespace, first, last, *phrases), plan_anew=True).fetchone())
 
     def keys_with(self, corpus: str, phrase: str) -> list[int]:
         return column(self, "SELECT key FROM documents_fts WHERE corpus = ? AND words @> keywords(?)", corpus, phrase)

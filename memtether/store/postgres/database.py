@@ -172,10 +172,11 @@ class PostgresDatabase(Database):
         if self._closed:
             raise StorageError(CLOSED)
         with _explained():
-            db = self._opened(opening or "SELECT 1")
+            db = self._opened(opening or "BEGIN; COMMIT")
             try:
                 yield db
-                db.raw.commit()  # a read too: after a rollback, psycopg prepares every statement again
+                if opening:
+                    db.command("COMMIT")  # a read too: after a rollback, psycopg prepares every statement again
             except errors.ReadOnlySqlTransaction:
                 db.raw.close()  # after a failover, a new connection finds the new primary
                 raise
@@ -202,13 +203,13 @@ class PostgresDatabase(Database):
         with contextlib.suppress(IndexError):
             db = self._idle.pop()
             try:
-                db.raw.execute(opening, prepare=False)
+                db.command(opening)
                 return db
             except psycopg.OperationalError:
                 db.raw.close()
                 self._put_back(db)
         db = PostgresConnection(self._connect())
-        db.raw.execute(opening, prepare=False)
+        db.command(opening)
         return db
 
     def _put_back(self, db: PostgresConnection) -> None:
