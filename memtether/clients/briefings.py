@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+import time
 from pathlib import Path
 
 from memtether.home import write_atomically
@@ -10,6 +11,7 @@ from memtether.home.identity import ProjectIdentity
 from memtether.home.joined import DEVICE_FOLDER
 
 _KEPT = 12  # for the projects that were last worked in
+_FRESH_SECONDS = 600
 
 
 class Briefings:
@@ -31,12 +33,19 @@ class Briefings:
             old.unlink(missing_ok=True)
         return [ProjectIdentity._make(kept[0]) for kept in map(_content, files[:_KEPT]) if kept]
 
-    def save(self, project: ProjectIdentity | None, text: str, *, in_use: bool) -> None:
+    def is_fresh(self, project: ProjectIdentity | None, session: str) -> bool:
+        """Whether this very session has lately renewed it, as its start and each of its replies do."""
+        kept = _content(file := self._file(project))
+        return kept is not None and kept[2] == session and 0 <= time.time() - _used_at(file) < _FRESH_SECONDS
+
+    def save(self, project: ProjectIdentity | None, text: str, session: str | None) -> None:
+        """`session` is the one at work in that project, if any."""
         file = self._file(project)
-        if (kept := _content(file)) is None or kept[1] != text:
+        kept = _content(file)
+        if kept is None or kept[1] != text or session not in (None, kept[2]):
             self._folder.mkdir(mode=0o700, exist_ok=True)
-            write_atomically(file, json.dumps([project, text]).encode())
-        elif in_use:
+            write_atomically(file, json.dumps([project, text, session]).encode())
+        elif session is not None:
             file.touch()
 
     def clear(self) -> None:
@@ -62,12 +71,12 @@ class Briefings:
         return self._folder / f"{name}.json"
 
 
-def _content(file: Path) -> "tuple[list[object], str] | None":
+def _content(file: Path) -> "tuple[list[object], str, str | None] | None":
     try:
-        project, text = json.loads(file.read_bytes())
+        project, text, session = json.loads(file.read_bytes())
     except (FileNotFoundError, ValueError):  # the next answer replaces a damaged one
         return None
-    return project, text
+    return project, text, session
 
 
 def _used_at(file: Path) -> float:

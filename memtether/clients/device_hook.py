@@ -5,13 +5,14 @@ import hashlib
 from collections.abc import Callable
 from pathlib import Path
 
+from memtether.clients.briefings import Briefings
 from memtether.clients.device_sync import DeviceSync
 from memtether.clients.openings import SHOWING_NOTICES, loses_context, takes_block
 from memtether.clients.safekeeping import heed_request, is_off_in, is_paused, note_reply, read_config, storable_prompt
 from memtether.clients.service_link import PATIENCE_SECONDS
 from memtether.errors import MemTetherError, StorageError, Unauthorized
 from memtether.home import spool
-from memtether.home.identity import identify_workspace
+from memtether.home.identity import ProjectIdentity, identify_workspace
 from memtether.home.joined import PROJECTIONS_FILE, JoinedService
 from memtether.privacy import WITHHELD, redact, storable
 from memtether.privacy.abridging import abridged
@@ -107,13 +108,17 @@ def _spooled(sync: DeviceSync, event: "dict[str, Any]", warn: Callable[[str], No
 
 def _from_service(sync: DeviceSync, event: "dict[str, Any]") -> dict[str, str]:
     is_awaited = event["event"] in ("start", "prompt")
-    # What has been erased must go from every briefing, but no prompt waits for that.
-    projects = (
-        [event["project"]] if is_awaited else list(dict.fromkeys([event["project"], None, *sync.briefings.projects()]))
-    )
     with sync.linked(_GLANCE if is_awaited and sync.was_silent else _GREETING, PATIENCE_SECONDS) as link:
         sync.send_waiting(link, _BACKLOG_SECONDS)
-        return sync.exchange(link, event, projects)
+        return sync.exchange(link, event, _to_renew(sync.briefings, event))
+
+
+def _to_renew(briefings: Briefings, event: "dict[str, Any]") -> list[ProjectIdentity | None]:
+    """What has been erased must go from every briefing, but that is left to the end of a reply."""
+    project = event["project"]
+    if event["event"] == "prompt":
+        return [] if briefings.is_fresh(project, event["session"]) else [project]
+    return list(dict.fromkeys([project, None, *([] if event["event"] == "start" else briefings.projects())]))
 
 
 def _from_briefing(sync: DeviceSync, event: "dict[str, Any]") -> dict[str, str]:

@@ -84,7 +84,7 @@ class DeviceSync:
         """The answer to a hook's event. The projects' briefings are refreshed with it."""
         answer = self._post(link, {"event": event, "briefings": projects})
         for project, text in zip(projects, answer["briefings"], strict=True):
-            self.briefings.save(project, text, in_use=event is not None and project == event["project"])
+            self.briefings.save(project, text, event["session"] if event and project == event["project"] else None)
         self.briefings.give_again()
         return {"text": answer["text"], "notice": answer["notice"]}
 

@@ -7,10 +7,10 @@ import contextlib
 import hashlib
 import os
 import re
+from collections import namedtuple
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 from memtether import limits
 from memtether.home import write_atomically
@@ -31,15 +31,23 @@ _CATCH_ALLS = ("desktop", "documents", "downloads", "tmp", "temp", "桌面", "�
 _PROGRAM_FOLDERS = ("applications", "appdata", "library", "program files", "program files (x86)", "windows")
 
 
-class ProjectIdentity(NamedTuple):
+# Not typing's NamedTuple: importing that module would add a tenth to a joined device's hook.
+_Parts = namedtuple(
+    "_Parts", "folder remote root_commit checkout submodule tentative", defaults=("", "", "", "", False)
+)
+
+
+class ProjectIdentity(_Parts):
     """It holds no path and no credential. What a folder lacks is empty."""
 
+    __slots__ = ()
+
     folder: str  # a namespace made from its name and a digest of its path
-    remote: str = ""  # as in github.com/acme/shop
-    root_commit: str = ""
-    checkout: str = ""  # a digest of this very clone, which a move keeps and a new clone in its place does not
-    submodule: str = ""  # as `folder`, for the submodule that it was read in
-    tentative: bool = False  # nothing shows that it is a project, so it counts only if it is known as one
+    remote: str  # as in github.com/acme/shop
+    root_commit: str
+    checkout: str  # a digest of this very clone, which a move keeps and a new clone in its place does not
+    submodule: str  # as `folder`, for the submodule that it was read in
+    tentative: bool  # nothing shows that it is a project, so it counts only if it is known as one
 
 
 def identify_project(folder: str | os.PathLike[str], home: Path, *, at_work: bool = True) -> ProjectIdentity | None:
