@@ -27,7 +27,25 @@ def responses_events(text: str) -> list[dict]:
     ]
 
 
-ROUTES = {"/v1/messages": anthropic_events, "/v1/responses": responses_events}
+def chat_events(text: str) -> list[dict]:
+    head = {"id": "chat_1", "object": "chat.completion.chunk", "created": 1, "model": "mock"}
+    usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+    return [
+        head | {"choices": [{"index": 0, "delta": {"role": "assistant", "content": text}}]},
+        head | {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}], "usage": usage},
+    ]
+
+
+def gemini_events(text: str) -> list[dict]:
+    return [{"candidates": [{"content": {"role": "model", "parts": [{"text": text}]}, "finishReason": "STOP"}]}]
+
+
+ROUTES = {
+    "/v1/messages": anthropic_events,
+    "/v1/responses": responses_events,
+    "/v1/chat/completions": chat_events,
+    "streamGenerateContent": gemini_events,
+}
 
 
 class MockModel(ThreadingHTTPServer):
@@ -43,7 +61,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         request = self.rfile.read(int(self.headers["Content-Length"]))
-        if not (events := ROUTES.get(self.path.partition("?")[0])):
+        if not (events := ROUTES.get(self.path.partition("?")[0].rpartition(":")[2])):
             self.send_error(404)
             return
         self.server.requests.append(json.loads(request))
@@ -51,7 +69,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
         for event in events(self.server.reply):
-            self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+            name = f"event: {event['type']}\n" if "type" in event else ""
+            self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+        if events is chat_events:
+            self.wfile.write(b"data: [DONE]\n\n")
 
     def log_message(self, *_) -> None:
         pass

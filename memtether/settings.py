@@ -255,7 +255,7 @@ class PrivacySettings(Section):
 class Upstream(Section):
     name: Name = Field(description="A label for errors and logs.")
     base_url: Url = Field(description="The base URL that its own SDK would be given.")
-    protocol: Literal["openai", "anthropic", "ollama"] = Field("openai", description="The API it speaks.")
+    protocol: Literal["openai", "anthropic", "gemini", "ollama"] = Field("openai", description="The API it speaks.")
     models: list[str] = Field(["*"], description="Patterns of the model names it serves.")
     api_key: str | None = Field(None, description="Its key.")
     api_key_env: str | None = Field(None, description="Or the environment variable that holds the key.")

@@ -10,7 +10,7 @@ from memtether.server.proxy.upstreams import Target
 
 TOKEN_HEADER = "X-MemTether-Token"
 _TOKEN = re.compile(rf"{TOKEN_PREFIX}\w")
-_KEY_HEADERS = ("authorization", "x-api-key", "api-key")
+_KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
 HOP_BY_HOP = {"connection", "keep-alive", "proxy-authenticate", "proxy-authorization", "te", "trailer", "upgrade"}
 HOP_BY_HOP |= {"transfer-encoding", "content-length"}
 # These speak of the way to this service: its address, a browser's state, and what it will decode.
@@ -35,12 +35,18 @@ class Credentials:
             return headers
         if protocol == "anthropic" and target.upstream.protocol != "ollama":
             return [*headers, ("x-api-key", key)]
+        if protocol == "gemini":
+            return [*headers, ("x-goog-api-key", key)]
         return [*headers, ("authorization", f"Bearer {key}")]
 
 
-def read_credentials(request: Request) -> Credentials:
+def read_credentials(request: Request, protocol: str) -> Credentials:
     """The token stands in its own header, in the base URL, or in place of the API key."""
     keys = [(name, value) for name in _KEY_HEADERS if _bare(value := request.headers.get(name, ""))]
+    pairs = request.scope["query_string"].decode("latin-1").split("&")
+    if protocol == "gemini":  # it also takes its key in the query
+        keys += [("x-goog-api-key", pair.removeprefix("key=")) for pair in pairs if re.fullmatch("key=.+", pair)][:1]
+        pairs = [pair for pair in pairs if not pair.startswith("key=")]
     token = request.headers.get(TOKEN_HEADER) or request.path_params.get("token")
     if not token and keys:
         token = _bare(max(keys, key=lambda key: bool(_TOKEN.search(key[1])))[1])
@@ -54,7 +60,6 @@ def read_credentials(request: Request) -> Credentials:
         for name, value in request.headers.items()
         if name not in dropped and not name.startswith(("x-memtether-", "x-forwarded-")) and is_clean(value)
     ]
-    pairs = request.scope["query_string"].decode("latin-1").split("&")
     query = "&".join(pair for pair in pairs if is_clean(pair.rpartition("=")[2]))
     return Credentials(token, [key for key in keys if is_clean(key[1])], headers, query)
 

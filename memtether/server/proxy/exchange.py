@@ -4,6 +4,7 @@ import contextlib
 import json
 import logging
 from functools import partial
+from urllib.parse import unquote
 
 import anyio
 import httpx
@@ -48,9 +49,9 @@ class Exchange(Response):
     def __init__(self, request: Request, path: str, content: bytes) -> None:
         super().__init__()
         self._request, self._path, self._content = request, path, content
-        self._route = path.rstrip("/")
-        self._adapter = adapter_for(path, request.headers)
-        self._credentials = read_credentials(request)
+        self._route = path.rstrip("/").replace("%3A", ":")  # some clients escape the colon before Gemini's action
+        self._adapter = adapter_for(self._route, request.headers)
+        self._credentials = read_credentials(request, self._adapter.protocol)
         self._connections: Connections = request.app.state.connections
         self._chat: Chat | None = None
 
@@ -79,10 +80,10 @@ class Exchange(Response):
         request, adapter, credentials = self._request, self._adapter, self._credentials
         hub, body = await run_in_threadpool(self._admit)
         known = targets(hub.settings, request.app.state.upstream)
-        target = choose(known, adapter.protocol, self._model(body))
+        target = choose(known, adapter.protocol, adapter.model(unquote(self._route), body))
         read_only, own_key = hub.caller.read_only, bool(credentials.own_keys)
         require_permitted(request.method, self._route, target, read_only=read_only, own_key=own_key)
-        if request.method == "GET" and self._route in LISTINGS:
+        if request.method == "GET" and self._route in LISTINGS and adapter.protocol != "gemini":
             speaking = [each for each in known if adapter.protocol in each.protocols]
             if len(speaking) > 1 or "*" not in target.upstream.models:
                 listing = await list_models(self._connections, speaking, adapter.protocol, self._route, credentials)
@@ -94,7 +95,7 @@ class Exchange(Response):
         path = self._path + (f"?{credentials.query}" if credentials.query else "")
         answer = await self._connections.open(target, request.method, path, headers, content, seconds)
         try:
-            if _content_type(answer) == "application/json" and not body.get("stream"):
+            if _content_type(answer) == "application/json" and not adapter.streams(self._route, body):
                 return await self._whole(answer, target, seconds)
             await self._stream(answer, target, seconds, send)
             return None
@@ -104,7 +105,8 @@ class Exchange(Response):
 
     @property
     def _is_prompt(self) -> bool:
-        return self._request.method == "POST" and self._route in (self._adapter.chat_path, self._adapter.count_path)
+        adapter, route = self._adapter, self._route
+        return self._request.method == "POST" and (adapter.is_chat(route) or adapter.is_count(route))
 
     def _admit(self) -> tuple[Hub, Json]:
         """The caller's view of the Hub, and the body if it is a JSON object."""
@@ -119,18 +121,13 @@ class Exchange(Response):
             raise BadRequest("The body is not a JSON object. Send it as UTF-8 JSON.")
         return hub, {}
 
-    def _model(self, body: Json) -> str | None:
-        if self._route.startswith("/v1/models/"):
-            return str(self._request.path_params["rest"]).removeprefix("models/")
-        return body["model"] if isinstance(body.get("model"), str) else None
-
     async def _with_memory(self, hub: Hub, target: Target, body: Json) -> bytes:
         headers = self._request.headers
         if (wanted := _SWITCH.get(headers.get(MEMORY_HEADER, "on").lower())) is None:
             raise BadRequest(f"{MEMORY_HEADER} must be `on` or `off`.")
         chat = Chat(hub, self._adapter, body, header_namespace(headers.get(NAMESPACE_HEADER)))
         await run_in_threadpool(chat.replay)
-        if self._route == self._adapter.chat_path:
+        if self._adapter.is_chat(self._route):
             excluded = await run_in_threadpool(self._is_in_excluded_folder, hub, body)
             self._chat = chat
             if wanted and not excluded and not any(name in headers for name in _SUBAGENT_HEADERS):

@@ -9,10 +9,12 @@ _INFERENCE = re.compile(
     r"""/v1/(?: (?:chat/)?completions | responses(?:/input_tokens|/compact)? | messages(?:/count_tokens)?
       | embeddings | moderations | rerank | audio/(?:speech|transcriptions|translations)
       | images/(?:generations|edits|variations) )
+    | /v1(?:beta|alpha)?/(?:models|tunedModels)/[\w.-]+
+      :(?:generateContent|streamGenerateContent|countTokens|embedContent|batchEmbedContents)
     | /api/(?:chat|generate|embed|embeddings|show)""",
     re.X,
 )
-_MODEL_LISTS = re.compile(r"/v1/models(?:/.+)?|/api/(?:tags|ps|version)")
+_MODEL_LISTS = re.compile(r"/v1/models(?:/.+)?|/v1(?:beta|alpha)/models(?:/[\w.-]+)?|/api/(?:tags|ps|version)")
 _READING = ("GET", "HEAD")
 
 

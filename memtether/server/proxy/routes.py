@@ -1,4 +1,4 @@
-"""The proxy's URLs: everything under `/v1` and `/api`, with or without `/t/TOKEN` in front."""
+"""The proxy's URLs: everything under `/v1`, `/api` and Gemini's versions, with or without `/t/TOKEN` in front."""
 
 import contextlib
 from collections.abc import AsyncIterator
@@ -8,6 +8,7 @@ from fastapi.responses import JSONResponse, PlainTextResponse
 
 from memtether.server.proxy.calling import Connections
 from memtether.server.proxy.exchange import Exchange
+from memtether.server.proxy.protocols.gemini import VERSIONS
 
 _METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]
 
@@ -46,7 +47,7 @@ async def _greet() -> Response:
 
 
 router = APIRouter(lifespan=_lifespan, include_in_schema=False)
-for _prefix in ("/v1", "/api", "/t/{token}/v1", "/t/{token}/api"):
+for _prefix in [base + root for base in ("", "/t/{token}") for root in ("/v1", "/api", *VERSIONS)]:
     router.add_api_route(_prefix + "/{rest:path}", _proxy, methods=_METHODS)
     router.add_api_websocket_route(_prefix + "/{rest:path}", _refuse_websocket)
 for _base in ("/", "/t/{token}", "/t/{token}/"):

@@ -9,7 +9,7 @@ from memtether.errors import NotFound, Unavailable
 from memtether.settings import Settings, Upstream
 
 KEY_VARIABLE = "MEMTETHER_UPSTREAM_KEY"
-_EVERY_PROTOCOL = ("openai", "anthropic", "ollama")
+_OLLAMA_PROTOCOLS = ("openai", "anthropic", "ollama")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +44,7 @@ class Target:
         base = self.upstream.base_url
         if self.upstream.protocol == "openai" and urlsplit(base).path and path.startswith("/v1/"):
             return base + path.removeprefix("/v1")
-        return base.removesuffix("/v1") + path
+        return base.removesuffix("/v1").removesuffix("/v1beta") + path
 
     def serves(self, model: str) -> bool:
         return any(fnmatchcase(model, pattern) for pattern in self.upstream.models)
@@ -53,11 +53,12 @@ class Target:
 def targets(settings: Settings, given_url: str | None) -> list[Target]:
     """In the order they are tried: those that name their models, then `--upstream`, then those that take any."""
     found = [
-        Target(each, _EVERY_PROTOCOL if each.protocol == "ollama" else (each.protocol,)) for each in settings.upstreams
+        Target(each, _OLLAMA_PROTOCOLS if each.protocol == "ollama" else (each.protocol,))
+        for each in settings.upstreams
     ]
     if given_url:
         given = Upstream(name="--upstream", base_url=given_url, api_key=os.environ.get(KEY_VARIABLE))
-        found.insert(0, Target(given, _EVERY_PROTOCOL))
+        found.insert(0, Target(given, (*_OLLAMA_PROTOCOLS, "gemini")))
     return sorted(found, key=lambda target: "*" in target.upstream.models)
 
 

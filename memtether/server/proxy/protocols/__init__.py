@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from memtether.server.proxy.protocols import gemini
 from memtether.server.proxy.protocols.adapter import Adapter, Json, Reply, Slot
 from memtether.server.proxy.protocols.anthropic import Messages
 from memtether.server.proxy.protocols.ollama import OllamaChat
@@ -11,6 +12,9 @@ __all__ = ["Adapter", "Json", "Reply", "Slot", "adapter_for"]
 
 
 def adapter_for(path: str, headers: Mapping[str, str]) -> Adapter:
+    names_action = (route := gemini.ROUTE.fullmatch(path)) and route["action"]
+    if path.startswith(gemini.VERSIONS) or names_action or "x-goog-api-key" in headers:
+        return gemini.GenerateContent()
     if path.startswith("/api/"):
         return OllamaChat()
     if path.startswith("/v1/responses"):

@@ -36,6 +36,20 @@ class Adapter(ABC):
     chat_path: ClassVar[str]
     count_path: ClassVar[str | None] = None  # takes the same prompt and only counts its tokens
 
+    def is_chat(self, route: str) -> bool:
+        return route == self.chat_path
+
+    def is_count(self, route: str) -> bool:
+        return route == self.count_path
+
+    def streams(self, route: str, body: Json) -> bool:
+        return bool(body.get("stream"))
+
+    def model(self, route: str, body: Json) -> str | None:
+        if route.startswith("/v1/models/"):
+            return route.removeprefix("/v1/models/")
+        return body["model"] if isinstance(body.get("model"), str) else None
+
     def messages(self, body: Json) -> list[Json]:
         return objects(body.get("messages"))
 
