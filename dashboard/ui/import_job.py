@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 class ImportJob:
     home: Path
     name: str
-    contents: bytes
+    contents: bytes | Path  # an upload, or a history on this machine
     options: dict[str, Any]  # for `Hub.import_file`
     done: int = 0
     total: int = 0
@@ -45,8 +45,9 @@ class ImportJob:
     def _import(self) -> ImportSummary:
         # This Hub waits for the model, where the dashboard's own would judge a whole history on keywords.
         with tempfile.TemporaryDirectory() as folder, Hub.open(self.home) as patient:
-            file = Path(folder, self.name)
-            file.write_bytes(self.contents)
+            file = self.contents if isinstance(self.contents, Path) else Path(folder, self.name)
+            if isinstance(self.contents, bytes):
+                file.write_bytes(self.contents)
             return patient.import_file(file, on_progress=self._advance, **self.options)
 
     def _advance(self, done: int, total: int) -> None:

@@ -1,4 +1,4 @@
-"""Importing an uploaded file, and following its progress."""
+"""Importing an uploaded file or a history found on this machine, and following its progress."""
 
 from functools import partial
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from memtether.clients.histories import find_histories
 from memtether.demo import is_demo
 from memtether.errors import Unavailable
 from memtether.formats import Ambiguous
@@ -32,6 +33,7 @@ def upload_form() -> None:
     if is_demo(hub().home):
         st.caption(t("This is the demo's home. Your own history belongs in your own: leave the demo to import it."))
         return
+    _found_histories()
     with st.form("import", border=False):
         upload = st.file_uploader(
             t("A ChatGPT or Claude export, a coding agent's transcript, notes, a table, or a MemTether export"),
@@ -52,6 +54,18 @@ def upload_form() -> None:
     elif asked and upload:
         with show.errors():
             _start(Path(upload.name).name, upload.getvalue(), {"namespace": namespace})
+
+
+def _found_histories() -> None:
+    for number, history in enumerate(find_histories(hub().settings.privacy.excluded_folders)):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            label = t("Import from {name}", name=history.name)
+            asked = st.button(label, f"import_found_{number}", icon=":material/history:")
+            expiry = t("{name} deletes its transcripts after 30 days, unless set otherwise.", name=history.name)
+            show.note(history.size, str(history.path), expiry if history.expires else "")
+        if asked:
+            with show.errors():
+                _start(history.name, history.path, {})
 
 
 def last_import() -> None:
@@ -77,7 +91,7 @@ def dismiss() -> None:
         _jobs().pop(hub().home, None)
 
 
-def _start(name: str, contents: bytes, options: dict[str, Any]) -> None:
+def _start(name: str, contents: bytes | Path, options: dict[str, Any]) -> None:
     if is_running():
         raise Unavailable(t("Another import is running. Start this one when it has finished."))
     home = hub().home

@@ -52,6 +52,7 @@ def connect(
 
     if joined:
         written = _connect_each(plans, lambda client: connections.install(client, home, hooks=hooks, token=None))
+        _offer_histories(plans, yes)
         raise typer.Exit(0 if planned and written else 1)
     with open_own_hub("off") as hub:
         written = _connect_each(plans, lambda client: connections.connect(hub, client, hooks=hooks))
@@ -68,6 +69,7 @@ def connect(
         at_login = not yes and sys.stdin.isatty() and typer.confirm("Do that now?", default=True)
     if at_login:
         install()
+    _offer_histories(plans, yes)
     raise typer.Exit(0 if planned and written else 1)
 
 
@@ -165,6 +167,18 @@ def _connect_each(wanted: Iterable[Client], step: Callable[[Client], "list[Chang
         if changes:
             say(f"Connected {client.name}: restart it. {client.note}".rstrip(), "green")
     return succeeded
+
+
+def _offer_histories(plans: "dict[Client, list[Change]]", yes: bool) -> None:
+    """To those who have just connected something. `--yes` agrees to the plan, which holds no import."""
+    from memtether.cli import found
+    from memtether.cli.transfer import import_histories
+
+    if any(plans.values()) and (histories := found.histories([])):
+        say("\nEarlier chats on this machine can be remembered too, now or with `memtether import --found`.", "bold")
+        found.show(histories)
+        if not yes:
+            import_histories(found.ask(histories))
 
 
 def _print_plans(plans: "dict[Client, list[Change]]", verb: str, *, empty: str) -> None:

@@ -5,6 +5,7 @@ import io
 import sys
 from collections.abc import Callable, Iterator
 from datetime import tzinfo
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -16,6 +17,7 @@ from memtether.models import ImportSummary
 from memtether.text import shorten
 
 if TYPE_CHECKING:
+    from memtether.clients.histories import History
     from memtether.formats import Preview
 
 imports = typer.Typer()
@@ -24,14 +26,57 @@ _FORMATS = {".jsonl": "jsonl", ".json": "jsonl", ".md": "markdown", ".markdown":
 
 
 def import_(
-    path: Annotated[Path, typer.Argument(help="A file, a zip or a folder.", readable=False)],
+    path: Annotated[Path | None, typer.Argument(help="A file, a zip or a folder.", readable=False)] = None,
     namespace: Namespace = None,
+    found: Annotated[bool, typer.Option("--found", help="List the histories on this machine, and choose.")] = False,
+    only: Annotated[list[str] | None, typer.Option(help="With --found, import this one. Repeatable.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="With --found, import them all.")] = False,
     preview: Annotated[bool, typer.Option("--preview", help="Show what it holds, and store nothing.")] = False,
     day_first: Annotated[bool | None, typer.Option("--day-first/--month-first", help="How to read 04/03/2026.")] = None,
     encoding: Annotated[str | None, typer.Option(help="Such as gb18030, if the file is misread.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Bring in a chat export, transcripts, notes, a table or a MemTether backup."""
+    if (path is None) != found or (path and only):
+        raise InvalidInput("Name a file or a folder, or else pass --found to look for histories on this machine.")
+    run = partial(
+        _import, namespace=namespace, preview=preview, day_first=day_first, encoding=encoding, as_json=as_json
+    )
+    if path:
+        return run(path)
+    from memtether.cli import found as listing
+
+    histories, is_chosen = listing.histories(only or []), yes or preview or only
+    if not as_json:
+        listing.show(histories)
+    elif not is_chosen:
+        return print_json(histories)
+    if not import_histories(histories if is_chosen else listing.ask(histories), run):
+        raise typer.Exit(1)
+    return None
+
+
+def import_histories(histories: "list[History]", run: Callable[[Path], None] | None = None) -> bool:
+    """Go on past one that fails, and say whether none did."""
+    succeeded = True
+    for history in histories:
+        try:
+            (run or _import)(history.path)
+        except InvalidInput as error:
+            errors.print(f"{history.name}: {error}", style="red", soft_wrap=True)
+            succeeded = False
+    return succeeded
+
+
+def _import(
+    path: Path,
+    *,
+    namespace: str | None = None,
+    preview: bool = False,
+    day_first: bool | None = None,
+    encoding: str | None = None,
+    as_json: bool = False,
+) -> None:
     from memtether import formats
     from memtether.home import find_home
     from memtether.home.config import ConfigFile

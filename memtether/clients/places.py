@@ -12,8 +12,8 @@ from string import Template
 def locate(pattern: str) -> Path:
     """The first of a pattern's `|`-separated paths whose variables are all set.
 
-    Besides the environment there are `$APP` (the system's folder for applications' settings) and `$XDG`, and, each on
-    one system only, `$LINUX_XDG`, `$ROAMING` and `$CLAUDE_MSIX`.
+    Besides the environment there are `$APP` (the system's folder for applications' settings), `$XDG` and `$DATA`, and,
+    each on one system only, `$LINUX_XDG`, `$ROAMING` and `$CLAUDE_MSIX`.
     """
     variables = _variables()
     options = map(Template, pattern.split("|"))
@@ -24,6 +24,7 @@ def locate(pattern: str) -> Path:
 def _variables() -> dict[str, str]:
     found = {name: value for name, value in os.environ.items() if value}
     found["XDG"] = found.get("XDG_CONFIG_HOME", "~/.config")
+    found["DATA"] = found.get("XDG_DATA_HOME", "~/.local/share")
     if system() == "win32":
         found["APP"] = found["ROAMING"] = found.get("APPDATA", "~/AppData/Roaming")
         packages = Path(found.get("LOCALAPPDATA", "~/AppData/Local"), "Packages").expanduser()

@@ -19,7 +19,7 @@ _DEFAULTS = (datetime.fromisoformat("2000-01-01"), datetime.fromisoformat("2004-
 _LONGEST = 80
 
 
-def stamp(value: object, zone: tzinfo = UTC) -> datetime | None:
+def stamp(value: object, zone: tzinfo | None = UTC) -> datetime | None:
     """A time in another program's export. One that is missing or unreadable is unknown."""
     try:
         return read_time(value, zone=zone) if value else None

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from memtether import limits
 from memtether.errors import InvalidInput
-from memtether.formats import containers, files, formats, parts, reasons
+from memtether.formats import containers, files, formats, opencode, parts, reasons
 from memtether.formats.choices import Options
 from memtether.formats.files import File, cleaned
 from memtether.formats.folders import outside_excluded, placer
@@ -112,6 +112,8 @@ def open_export(
         if path.is_dir():
             allowed, excluded = outside_excluded(path, containers.folder_files(path, options), excluded_folders)
             survey.add(allowed)
+        elif path.suffix == ".db" and path.is_file() and opencode.is_store(path):
+            return Export(path, formats.OPENCODE, [files.on_disk(path, options)])
         elif containers.is_zip(file := _single_file(path, options)):
             survey.add(survey.unpacker.members(file))
         else:
@@ -125,7 +127,7 @@ def open_export(
 def _single_file(path: Path, options: Options) -> File:
     if path.exists() and not path.is_file():
         raise InvalidInput(f"{path} is a pipe or a device, which cannot be read twice. Save it to a file first.")
-    if path.suffix in _DATABASE_SUFFIXES:  # never opened: closing a live one would drop this process's locks on it
+    if path.suffix in _DATABASE_SUFFIXES:  # only SQLite may open one: closing it would drop this process's locks
         raise InvalidInput(f"{path.name} is {formats.DATABASE}.")
     return files.on_disk(path, options)
 

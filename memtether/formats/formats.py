@@ -14,12 +14,17 @@ from memtether.formats import (
     claude_ai,
     claude_code,
     codex,
+    copilot_cli,
+    cursor,
+    gemini_cli,
     mcp_memory,
     mem0,
     notes,
+    opencode,
     parts,
     plain,
     rule_files,
+    specstory,
     table,
     workbooks,
 )
@@ -51,13 +56,19 @@ BACKUP = Format("MemTether backup", "backup", backup.read, backup.recognises)
 CSV = Format("CSV", "csv", table.read)
 NOTES = Format("Markdown notes", "notes", notes.read)
 PLAIN = Format("Plain messages", "import", plain.read, plain.recognises)
+SPECSTORY = Format("SpecStory history", "specstory", specstory.read)
+OPENCODE = Format("OpenCode or Kilo history", "opencode", opencode.read)
 GENERIC = (PLAIN, NOTES, CSV)
 # Most specific first. In a folder or zip, the first one present is the export and the rest are its attachments.
 FORMATS = (
     Format("ChatGPT export", "chatgpt", chatgpt.read, chatgpt.recognises),
     Format("Claude.ai export", "claude-ai", claude_ai.read, claude_ai.recognises),
     Format("Codex transcripts", "codex", codex.read, codex.recognises),
+    Format("Gemini CLI transcripts", "gemini-cli", gemini_cli.read, gemini_cli.recognises),
     Format("Claude Code transcripts", "claude-code", claude_code.read, claude_code.recognises),
+    Format("Copilot CLI transcripts", "copilot-cli", copilot_cli.read, copilot_cli.recognises),
+    Format("Cursor transcripts", "cursor", cursor.read, cursor.recognises),
+    SPECSTORY,
     Format("MCP memory graph", "mcp-memory", mcp_memory.read, mcp_memory.recognises),
     Format("mem0 export", "mem0", mem0.read, mem0.recognises, mem0.shortfall),
     PLAIN,
@@ -66,7 +77,7 @@ FORMATS = (
     BACKUP,
 )
 SUPPORTED = (
-    "MemTether imports ChatGPT and Claude.ai exports, Claude Code and Codex transcripts, MCP memory and mem0 files, "
+    "MemTether imports ChatGPT and Claude.ai exports, coding agents' transcripts, MCP memory and mem0 files, "
     "Markdown notes, CSV, Excel, plain messages and its own JSONL."
 )
 DATABASE = "a SQLite database. If it is a MemTether backup, `memtether restore` brings it back"
@@ -100,6 +111,8 @@ def recognise(file: File) -> Format:
         return _json_format(file)
     if opening[:15].lower().startswith(("<!doctype html", "<html")):
         raise InvalidInput(f"{file.name} is a web page. From a chat export, import the zip or its conversations.json.")
+    if specstory.recognises(opening):
+        return SPECSTORY
     header = table.find_header(file)
     if header and (file.suffix in table.SUFFIXES or (len(header.columns) > 1 and header.delimiter != "|")):
         return CSV

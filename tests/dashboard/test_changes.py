@@ -1,6 +1,7 @@
 import json
 import shutil
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -150,6 +151,15 @@ def test_importing_an_upload_and_undoing_it(visit, owner):
     assert app.success[0].value.startswith("Messages added: 1. Memories added: 1.")
     click(visit("setup"), "Remove what this import added")
     assert owner.memories() == []
+
+
+def test_the_first_page_offers_a_history_found_on_this_machine(visit, owner):
+    (folder := Path.home() / ".claude/projects/app").mkdir(parents=True)
+    line = {"type": "user", "sessionId": "s1", "message": {"content": "I am allergic to peanuts."}}
+    (folder / "s1.jsonl").write_text(json.dumps(line))
+    app = visit()
+    finish_import(app, "Import from Claude Code")
+    assert app.success[0].value.startswith("Messages added: 1.")
 
 
 def test_a_token_is_shown_once_and_can_be_revoked(visit, owner, press):

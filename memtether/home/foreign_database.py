@@ -1,0 +1,25 @@
+"""Reading another program's SQLite file, which that program may be writing."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from memtether.errors import InvalidInput
+
+TYPE_CHECKING = False  # `typing` is slow to import
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def rows(path: Path, query: str, *parameters: object) -> "Iterator[tuple[Any, ...]]":
+    try:
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
+            database.text_factory = lambda text: text.decode(errors="ignore")  # it may hold half of an emoji
+            yield from database.execute(query, parameters)
+    except sqlite3.Error as error:
+        raise InvalidInput(f"Cannot read {path.name} as a SQLite database: {error}. Check the file.") from error
+
+
+def tables(path: Path) -> set[str]:
+    return {name for (name,) in rows(path, "SELECT name FROM sqlite_master WHERE type = 'table'")}
