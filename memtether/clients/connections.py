@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from memtether.clients.documents import Document
-from memtether.clients.entries import ConfigEntry, hook_entries, server_entry, stored_token
-from memtether.clients.table import CLIENTS, Basis, Client
+from memtether.clients.entries import ConfigEntry, hook_entries, plugin_source, server_entry, stored_token
+from memtether.clients.table import CLIENTS, Basis, Client, Hooks, Plugin
 from memtether.errors import InvalidInput, Unauthorized
 from memtether.home import write_atomically
 from memtether.models import Token
@@ -89,6 +89,24 @@ class _File:
         return document.text if self.backup.exists() or document.text.strip("{}\n") else None
 
 
+@dataclass(frozen=True, slots=True)
+class _PluginFile(_File):
+    """A file that is wholly ours, and known by its first words."""
+
+    source: str
+
+    def has_ours(self, document: Document) -> bool:
+        return document.text.startswith(self.source.partition(".")[0])
+
+    def connected(self, document: Document) -> Document:
+        if document.text and not self.has_ours(document):
+            raise document.refusal("it is another plugin of the same name")
+        return Document(self.path, self.source)
+
+    def disconnected(self, document: Document) -> None:
+        return None
+
+
 def statuses(home: Path) -> list[Status]:
     return [status(client, home) for client in CLIENTS]
 
@@ -119,6 +137,8 @@ def plan_connect(client: Client, home: Path, *, hooks: bool = True, token: str |
             f"{client.name} would stop reading {client.path(client.hides)} if {client.config_path.name} were created. "
             f"Convert it in {client.name} first."
         )
+    if hooks and isinstance(client.hooks, Hooks):
+        _check_hides_none(client, client.hooks)
     changes = []
     token = stored_token(client, home) if token is None else token
     for file in _files(client, home, token or "", hooks):
@@ -217,20 +237,34 @@ def _replace_token(hub: "Hub", client: Client) -> str:
 
 
 def has_hooks(client: Client, home: Path) -> bool:
-    if client.hooks is None:
-        return False
-    document = Document.read(client.path(client.hooks.file))
-    return any(entry.find(document) for entry in hook_entries(client, home))
+    file = _hooks_file(client, home)
+    return file is not None and file.has_ours(Document.read(file.path))
+
+
+def _hooks_file(client: Client, home: Path) -> _File | None:
+    if (hooks := client.hooks) is None:
+        return None
+    if isinstance(hooks, Plugin):
+        return _PluginFile(client.path(hooks.file), "plugin", [], {}, plugin_source(client, home))
+    return _File(client.path(hooks.file), "hooks", hook_entries(client, hooks, home), hooks.required)
 
 
 def _files(client: Client, home: Path, token: str, hooks: bool = True) -> list[_File]:
     server = _File(client.config_path, "MCP server", [server_entry(client, home, token)], client.required)
-    if client.hooks is None or not hooks:
+    if not hooks or (file := _hooks_file(client, home)) is None:
         return [server]
-    path, entries = client.path(client.hooks.file), hook_entries(client, home)
-    if path == server.path:
-        return [_File(path, "MCP server and hooks", server.entries + entries, server.required)]
-    return [server, _File(path, "hooks", entries, client.hooks.required)]
+    if file.path == server.path:
+        return [_File(file.path, "MCP server and hooks", server.entries + file.entries, server.required)]
+    return [server, file]
+
+
+def _check_hides_none(client: Client, hooks: Hooks) -> None:
+    ours = client.path(hooks.file)
+    if hooks.hides and not ours.exists() and Document.read(older := client.path(hooks.hides)).get(("hooks",)):
+        raise InvalidInput(
+            f"{client.name} would stop running the hooks in {older} if {ours.name} were created. "
+            f"Move them to {ours} first, or pass --no-hooks."
+        )
 
 
 def _check_writable(changes: list[Change]) -> None:

@@ -1,14 +1,16 @@
 """What MemTether puts into a client's config files, and how it finds that again."""
 
+import json
 import re
 from dataclasses import dataclass, field
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from memtether.clients.documents import Document
 from memtether.clients.jsonc import Keys
 from memtether.clients.places import launcher, shell_line
-from memtether.clients.table import Client
+from memtether.clients.table import Client, Hooks
 
 SERVER_NAME = "memtether"  # one name everywhere, since some clients merge each other's files by name
 TOKEN_VARIABLE = "MEMTETHER_TOKEN"
@@ -77,18 +79,23 @@ def server_entry(client: Client, home: Path, token: str) -> ConfigEntry:
     )
 
 
-def hook_entries(client: Client, home: Path) -> list[ConfigEntry]:
-    if (hooks := client.hooks) is None:
-        return []
+def hook_entries(client: Client, hooks: Hooks, home: Path) -> list[ConfigEntry]:
     entries = []
     for their_event, event in hooks.events.items():
         handler = {"command": shell_line([*launcher(), "hook", event, "--client", client.id, "--home", str(home)])}
+        handler = {"type": "command", **handler} if hooks.typed else handler
         group = None
         if hooks.grouped:
-            handler = {"type": "command", **handler}
             group = {"matcher": hooks.matchers[their_event]} if their_event in hooks.matchers else {}
-        entries.append(ConfigEntry(("hooks", their_event), handler, {"timeout": hooks.timeout}, group=group))
+        entries.append(
+            ConfigEntry((*hooks.place, their_event), handler, {hooks.timeout_key: hooks.timeout}, group=group)
+        )
     return entries
+
+
+def plugin_source(client: Client, home: Path) -> str:
+    settings = {"launcher": launcher(), "options": ["--client", client.id, "--home", str(home)]}
+    return files(__package__).joinpath("plugin.js").read_text("utf-8").replace("SETTINGS", json.dumps(settings))
 
 
 def stored_token(client: Client, home: Path) -> str | None:

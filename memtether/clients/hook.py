@@ -11,6 +11,7 @@ import sys
 import threading
 from pathlib import Path
 
+from memtether.clients.dialects import TEXT_FIELDS, is_generated, print_answer, read_call, real_host, transcript_of
 from memtether.clients.service_link import ask_service
 from memtether.home import find_home
 from memtether.home.joined import joined_service
@@ -24,13 +25,6 @@ if TYPE_CHECKING:
 USAGE = "Usage: memtether hook start|prompt|reply|compact --client ID [--home FOLDER], with the event's JSON on stdin."
 LOG_FILE = "logs/hooks.log"
 DEADLINE_SECONDS = 8  # under the timeout that `connect` gives the clients
-
-_TEXT_FIELDS = {
-    "start": (),
-    "prompt": ("prompt",),
-    "reply": ("last_assistant_message", "prompt_response", "text"),
-    "compact": (),
-}
 
 
 def main(argv: list[str]) -> int:
@@ -53,21 +47,25 @@ def main(argv: list[str]) -> int:
 
 
 def _run(event: str, client: str, home: Path) -> None:
-    if event not in _TEXT_FIELDS or sys.stdin.isatty():
+    if event not in TEXT_FIELDS or sys.stdin.isatty():
         raise ValueError(USAGE)
     payload = json.loads(sys.stdin.buffer.read().strip() or "null")
     if not isinstance(payload, dict):
         raise ValueError(USAGE)
-    if client != "cursor" and ("cursor_version" in payload or "CURSOR_VERSION" in os.environ):
-        return  # Cursor runs Claude Code's hooks as well as its own
+    if real_host(client, payload) != client:
+        return  # that tool has hooks of its own, if it is connected, and the event would count twice
     if "agent_id" in payload and event != "start":
         return  # a subagent: its prompts are written by a model
-    call = _call(event, client, payload)
-    is_typed = event == "prompt" and _keep_typed(home, call, str(payload.get("transcript_path") or ""))
+    call = read_call(event, client, payload)
+    if event == "prompt" and is_generated(client, payload) and not call["text"].strip():
+        return  # Qwen Code reports each tool's result as a prompt
+    is_typed = event == "prompt" and _keep_typed(home, call, payload)
     if service := joined_service(home):
         from memtether.clients.device_hook import answer_on_device
 
-        _print(event, client, payload, answer_on_device(home, service, call, lambda text: _log_failure(home, text)))
+        print_answer(
+            event, client, payload, answer_on_device(home, service, call, lambda text: _log_failure(home, text))
+        )
         return
     if event == "reply" and home.is_dir():
         from memtether.clients.safekeeping import note_reply
@@ -75,7 +73,7 @@ def _run(event: str, client: str, home: Path) -> None:
         note_reply(home, call)
     entry = _spooled(home, call) if is_typed else None
     try:
-        _print(event, client, payload, _answer(home, call))
+        print_answer(event, client, payload, _answer(home, call))
         if entry:
             entry.done()
     finally:
@@ -83,7 +81,7 @@ def _run(event: str, client: str, home: Path) -> None:
             entry.close()
 
 
-def _keep_typed(home: Path, call: "dict[str, Any]", transcript: str) -> bool:
+def _keep_typed(home: Path, call: "dict[str, Any]", payload: "dict[str, Any]") -> bool:
     """Cut a prompt down to what its user typed. False if a script or a saved command wrote all of it."""
     from memtether.clients.templates import is_template
     from memtether.privacy.abridging import abridged
@@ -92,7 +90,8 @@ def _keep_typed(home: Path, call: "dict[str, Any]", transcript: str) -> bool:
     call["scheduled"] = scheduled_prompt(call["text"])
     call["text"] = abridged(call["text"] if approved_plan(call["text"]) else human_text(call["text"]))
     try:
-        if is_template(call["client"], call["text"], transcript, call["folders"][0]):
+        origin = transcript_of(payload), call["folders"][0], bool(payload.get("scripted"))
+        if is_generated(call["client"], payload) or is_template(call["client"], call["text"], *origin):
             call["scheduled"] = call["text"]  # like a timer's prompt, it is given memories and leaves none
             return False
     except Exception as error:  # noqa: BLE001 (the message may still get through)
@@ -108,47 +107,6 @@ def _spooled(home: Path, call: "dict[str, Any]") -> "Entry | None":
     except Exception as error:  # noqa: BLE001 (the message may still get through)
         _log_failure(home, f"the message could not be spooled: {type(error).__name__}: {error}")
         return None
-
-
-def _print(event: str, client: str, payload: "dict[str, Any]", answer: dict[str, str]) -> None:
-    """An answer in the client's own form."""
-    output: dict[str, object] = {}
-    if client == "cursor" and event == "prompt":
-        output["continue"] = True
-    if client == "cursor" and answer["text"]:
-        output["additional_context"] = answer["text"]
-    elif answer["text"]:
-        name = payload.get("hook_event_name") or ("SessionStart" if event == "start" else "UserPromptSubmit")
-        output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": answer["text"]}
-    if answer.get("notice"):
-        output["systemMessage"] = answer["notice"]
-    if output or client == "cursor":
-        print(json.dumps(output), flush=True)
-
-
-def _call(event: str, client: str, payload: "dict[str, Any]") -> "dict[str, Any]":
-    """What every client's payload comes down to: the fields of `hook_events.HookCall`."""
-
-    def first(*names: str) -> str:
-        return next((str(payload[name]) for name in names if payload.get(name)), "")
-
-    roots = [os.environ.get("CURSOR_PROJECT_DIR"), *payload.get("workspace_roots", [])] if client == "cursor" else []
-    folders = [str(root) for root in roots if root] or [first("cwd") or str(Path.cwd())]
-    folders += filter(None, [os.environ.get("CLAUDE_PROJECT_DIR")])  # an agent can step out of an excluded project
-    return {
-        "event": event,
-        "client": client,
-        "session": first("conversation_id", "session_id"),
-        "turn": first("turn_id", "prompt_id", "generation_id", "timestamp") or _size(first("transcript_path")),
-        "source": first("source"),
-        "text": first(*_TEXT_FIELDS[event]).encode(errors="ignore").decode(),  # a client may cut an emoji in two
-        "folders": [folder[1:] if folder[2:3] == ":" else folder for folder in folders],  # Cursor writes /c:/code
-    }
-
-
-def _size(transcript: str) -> str:
-    """Tells a prompt typed again from a hook fired twice, for clients that give a turn no id."""
-    return str(Path(transcript).stat().st_size) if Path(transcript).is_file() else ""
 
 
 def _answer(home: Path, call: "dict[str, Any]") -> dict[str, str]:

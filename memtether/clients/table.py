@@ -23,6 +23,17 @@ class Hooks:
     grouped: bool = True  # handlers stand in groups that share a matcher
     matchers: dict[str, str] = field(default_factory=dict)
     required: dict[str, Any] = field(default_factory=dict)
+    place: tuple[str, ...] = ("hooks",)  # where the events stand in the file
+    typed: bool = True  # a handler says that it is a command
+    timeout_key: str = "timeout"
+    hides: str | None = None  # a file whose `hooks` the client would stop reading if ours were created
+
+
+@dataclass(frozen=True, slots=True)
+class Plugin:
+    """Where a client that has no command hooks loads `plugin.js` from."""
+
+    file: str = "plugins/memtether.js"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -40,7 +51,7 @@ class Client:
     hides: str | None = None  # an older file that the client would stop reading if ours were created
     command: str | None = None  # on PATH when the client is installed
     marker: str = "."  # exists when the client is installed
-    hooks: Hooks | None = None
+    hooks: Hooks | Plugin | None = None
     basis: Basis = "vendor docs"
     note: str = ""  # what the user still has to do
 
@@ -58,7 +69,7 @@ class Client:
         return on_path or self.path(self.marker).exists() or self.config_path.exists()
 
 
-# These two report a compaction as another SessionStart.
+# These report a compaction as another SessionStart.
 _SESSION_EVENTS = {"SessionStart": "start", "UserPromptSubmit": "prompt", "Stop": "reply"}
 _GEMINI_EVENTS = {"SessionStart": "start", "BeforeAgent": "prompt", "AfterAgent": "reply", "PreCompress": "compact"}
 _CURSOR_EVENTS = {
@@ -67,6 +78,10 @@ _CURSOR_EVENTS = {
     "afterAgentResponse": "reply",
     "preCompact": "compact",
 }
+# Qwen Code may drop what a session start answers, so there that only tells of a lost context. Copilot CLI's start can
+# follow its first prompt, so it is not asked for. Both get the standing memories with that prompt.
+_QWEN_EVENTS = _SESSION_EVENTS | {"SessionStart": "compact"}
+_COPILOT_EVENTS = {"userPromptTransformed": "prompt", "agentStop": "reply", "preCompact": "compact"}
 _EXTENSIONS = "$APP/Code/User/globalStorage"
 _TRIED: Basis = "real client"  # docs/clients.md says what was tried, and in which version
 _UNOFFICIAL: Basis = "third-party docs"
@@ -85,20 +100,25 @@ CLIENTS = (
            hooks=Hooks("settings.json", _GEMINI_EVENTS, timeout=10_000, matchers={"PreCompress": "manual"}),
            note="Gemini CLI starts MCP servers only in folders that you trust."),
     Client("cursor", "Cursor", "~/.cursor", shape="typed", command="cursor-agent",
-           hooks=Hooks("hooks.json", _CURSOR_EVENTS, grouped=False, required={"version": 1})),
+           hooks=Hooks("hooks.json", _CURSOR_EVENTS, grouped=False, typed=False, required={"version": 1})),
     Client("opencode", "OpenCode", "$OPENCODE_CONFIG_DIR|$XDG/opencode", ("opencode.json", "opencode.jsonc"), "mcp",
-           "local", command="opencode", basis=_TRIED),
+           "local", command="opencode", hooks=Plugin(), basis=_TRIED),
     Client("claude-desktop", "Claude Desktop", "$CLAUDE_MSIX/Claude|$APP/Claude", ("claude_desktop_config.json",),
            basis=_UNOFFICIAL),
-    Client("vscode", "VS Code", "$APP/Code/User", key="servers", shape="typed"),
+    Client("vscode", "VS Code", "$APP/Code/User", key="servers", shape="typed",
+           hooks=Hooks("~/.copilot/hooks/memtether-vscode.json", _SESSION_EVENTS | {"PreCompact": "compact"},
+                       grouped=False, required={"version": 1})),
     Client("vscode-insiders", "VS Code Insiders", "$APP/Code - Insiders/User", key="servers", shape="typed",
            basis=_UNOFFICIAL),
     Client("copilot-cli", "Copilot CLI", "$COPILOT_HOME|~/.copilot", ("mcp-config.json",), shape="typed",
-           extra={"tools": ["*"]}, basis=_TRIED),
+           extra={"tools": ["*"]}, marker="config.json", basis=_TRIED,
+           hooks=Hooks("hooks/memtether.json", _COPILOT_EVENTS, grouped=False, required={"version": 1},
+                       timeout_key="timeoutSec")),
     Client("windsurf", "Windsurf", "~/.codeium/windsurf", ("mcp_config.json",), basis=_UNOFFICIAL),
     Client("devin", "Devin", "$ROAMING/devin|~/.config/devin", ("mcp_config.json",), command="devin",
-           basis=_UNOFFICIAL),
-    Client("qwen-code", "Qwen Code", "$QWEN_HOME|~/.qwen", ("settings.json",), command="qwen", basis=_TRIED),
+           hooks=Hooks("config.json", _SESSION_EVENTS | {"PostCompaction": "compact"}), basis=_UNOFFICIAL),
+    Client("qwen-code", "Qwen Code", "$QWEN_HOME|~/.qwen", ("settings.json",), command="qwen", basis=_TRIED,
+           hooks=Hooks("settings.json", _QWEN_EVENTS, timeout=10_000, matchers={"SessionStart": "compact|clear"})),
     Client("cline", "Cline", "$CLINE_DIR|~/.cline",
            ("$CLINE_MCP_SETTINGS_PATH|$CLINE_DATA_DIR/settings/cline_mcp_settings.json"
             "|data/settings/cline_mcp_settings.json",), command="cline"),
@@ -107,7 +127,7 @@ CLIENTS = (
     Client("roo-code", "Roo Code", f"{_EXTENSIONS}/rooveterinaryinc.roo-cline", ("settings/mcp_settings.json",),
            basis=_UNOFFICIAL),
     Client("kilo-code", "Kilo Code", "~/.config/kilo", ("kilo.json", "kilo.jsonc"), "mcp", "local", command="kilo",
-           extra={"timeout": 30_000}),
+           extra={"timeout": 30_000}, hooks=Plugin()),
     Client("continue", "Continue", "$CONTINUE_GLOBAL_DIR|~/.continue", ("config.yaml",), shape="listed",
            required={"name": "Local Config", "version": "1.0.0", "schema": "v1"}, hides="config.json"),
     Client("zed", "Zed", "$ROAMING/Zed|$LINUX_XDG/zed|~/.config/zed", ("settings.json",), "context_servers"),
@@ -122,7 +142,8 @@ CLIENTS = (
     Client("junie", "JetBrains Junie", "$JUNIE_HOME|~/.junie", ("mcp/mcp.json",), basis=_UNOFFICIAL),
     Client("lm-studio", "LM Studio", "~/.lmstudio", ("mcp.json", "~/.cache/lm-studio/mcp.json")),
     Client("crush", "Crush", "$CRUSH_GLOBAL_CONFIG|$XDG/crush", ("crush.json",), "mcp", "typed", command="crush"),
-    Client("droid", "Factory Droid", "~/.factory", shape="typed", command="droid"),
+    Client("droid", "Factory Droid", "~/.factory", shape="typed", command="droid",
+           hooks=Hooks("hooks.json", _SESSION_EVENTS, place=(), hides="settings.json")),
     Client("kimi-code", "Kimi Code", "$KIMI_CODE_HOME|~/.kimi-code"),
     Client("kimi-cli", "Kimi CLI", "$KIMI_SHARE_DIR|~/.kimi"),
     Client("codebuddy", "CodeBuddy Code", "$CODEBUDDY_CONFIG_DIR|~/.codebuddy",

@@ -12,14 +12,14 @@ _TELLING_CHARS = 20
 _INSERTION = re.compile(r"\{\{args\}\}|[!@]\{")
 
 
-def is_template(client: str, text: str, transcript: str, folder: str) -> bool:
+def is_template(client: str, text: str, transcript: str, folder: str, is_scripted: bool = False) -> bool:
     if client == "gemini-cli":
         return text.startswith(tuple(_command_openings(folder)))
     if len(text) <= _TYPED_CHARS or text.lower().startswith(("remember", "记住")):
         return False
     if client == "codex":
         return _is_codex_exec(Path(transcript))
-    return client == "claude-code" and os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"
+    return is_scripted or (client == "claude-code" and os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli")
 
 
 def _is_codex_exec(transcript: Path) -> bool:

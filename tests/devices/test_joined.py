@@ -55,6 +55,20 @@ def join(service, tmp_path, monkeypatch, capsys):
     return join
 
 
+def test_a_reply_that_only_a_transcript_holds_is_read_on_the_device(service, join, monkeypatch, capsys):
+    device, asked, said = join("laptop"), "When do our backups run?", "They start at 02:00, every night."
+    service.hub.remember("Backups run at 02:00")
+    line = {"type": "assistant.message", "data": {"content": said}}
+    (transcript := device.shop / "events.jsonl").write_text(json.dumps(line))
+    payload = {"sessionId": "s1", "cwd": str(device.shop), "prompt": asked, "transcriptPath": str(transcript)}
+    for event in ("prompt", "reply"):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(json.dumps(payload).encode())))
+        hook.main([event, "--client", "copilot-cli", "--home", str(device.home)])
+    assert "Backups run at 02:00" in json.loads(capsys.readouterr().out)["modifiedTransformedPrompt"]
+    (episode,) = service.hub.episodes(service.hub.namespaces())
+    assert [turn.text for turn in service.hub.episode(episode.id).turns] == [asked, said]
+
+
 @contextlib.contextmanager
 def cut_off(device, *, silently=False):
     """Its service's address refuses, or takes a connection and never answers."""
