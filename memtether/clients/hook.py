@@ -54,7 +54,7 @@ def _run(event: str, client: str, home: Path) -> None:
         raise ValueError(USAGE)
     if real_host(client, payload) != client:
         return  # that tool has hooks of its own, if it is connected, and the event would count twice
-    if "agent_id" in payload and event != "start":
+    if ("agent_id" in payload or "agentId" in payload) and event != "start":
         return  # a subagent: its prompts are written by a model
     call = read_call(event, client, payload)
     if event == "prompt" and is_generated(client, payload) and not call["text"].strip():

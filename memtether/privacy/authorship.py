@@ -76,6 +76,8 @@ _GENERATED_OPENINGS = (
     "@agent Continue:",
     "@agent Try Again",
     "#createFile the plan as is",
+    # Factory Droid
+    "# Task Tool Invocation",
     # Aider
     "I have *added these files to the chat*",
     "Here are summaries of some files present in my git repository",

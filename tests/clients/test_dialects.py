@@ -112,6 +112,11 @@ def test_a_hook_that_another_tool_runs_does_nothing(keyword_hub, fire, monkeypat
     assert stored(keyword_hub, "messages") == []
 
 
+def test_the_prompt_of_copilots_subagent_is_not_the_users(keyword_hub, fire):
+    assert fire("prompt", "copilot-cli", TURNS["copilot-cli"][0] | {"agentId": "a1"}) == ""
+    assert stored(keyword_hub, "messages") == []
+
+
 def test_devin_is_off_in_an_excluded_folder(keyword_hub, fire, tmp_path, monkeypatch):
     keyword_hub.configure({"privacy.excluded_folders": [str(tmp_path / "secret")]})
     monkeypatch.setenv("DEVIN_PROJECT_DIR", str(tmp_path / "secret"))
