@@ -5,7 +5,7 @@ import sys
 import typer
 
 from memtether.cli.common import print_table, say
-from memtether.clients.histories import EXPIRY, History, find_histories
+from memtether.clients.histories import History, find_histories
 from memtether.errors import NotFound
 from memtether.home import find_home
 from memtether.home.config import existing_settings
@@ -23,7 +23,7 @@ def show(found: list[History]) -> None:
     print_table(("id", "files", "size", "place"), rows, empty="No history was found. Try `memtether import PATH`.")
     for each in found:
         if each.expires:
-            say(EXPIRY.format(name=each.name), "yellow")
+            say(f"{each.name} deletes its transcripts after 30 days, unless set otherwise.", "yellow")
 
 
 def ask(found: list[History]) -> list[History]:

@@ -19,7 +19,6 @@ _PLACES = {
     "opencode": ("$DATA/opencode/opencode.db", ""),
     "kilo-code": ("$DATA/kilo/kilo.db", ""),
 }
-EXPIRY = "{name} deletes its transcripts after 30 days, unless set otherwise."
 _EXPIRING = ("claude-code", "gemini-cli")
 
 

@@ -41,6 +41,8 @@ def read(file: File) -> Iterator[ImportRecord]:
             yield ImportedMessage(_TIME.sub("", text), str(asked), path.stem, time=time, folder=folder)
         elif role == "assistant":
             yield reply(text.replace(_HIDDEN_THINKING, "").strip(), path.stem, time, folder)
+        else:
+            yield reasons.NOT_THE_USER
 
 
 def project_folder(name: str) -> Path:
@@ -56,7 +58,9 @@ def _below(folder: Path, rest: str) -> tuple[int, Path]:
     readings = [(len(rest), folder / rest)]
     with contextlib.suppress(OSError):  # a file, or another user's folder
         for child in sorted(folder.iterdir()) if rest else ():
-            if (name := _dashed(child.name)) and f"{rest}-".startswith(f"{name}-"):
+            if not (name := _dashed(child.name)) and not child.is_symlink():  # a Chinese name leaves no trace
+                readings.append(_below(child, rest))
+            elif f"{rest}-".startswith(f"{name}-"):
                 readings.append(_below(child, rest[len(name) + 1 :]))
     return min(readings, key=lambda reading: reading[0])
 

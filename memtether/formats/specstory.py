@@ -15,7 +15,7 @@ _SPEAKER = re.compile(r"^_\*\*(User|Agent|Assistant)\b([^*\n]{0,200})\*\*_[ \t]*
 _SESSION = re.compile(r"<!-- [\w .-]{1,40} Session ([\w-]{8,80})")
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d)[ _T](\d\d)[:-](\d\d)(?:[:-](\d\d))?(Z|[+-]\d\d:?\d\d)?")
 _FOLDED = re.compile(r"<(/?)(?:details|think|tool-use)\b[^<>]{0,300}>")  # thinking, and tools with their output
-_TOOL_LINE = re.compile(r"^(?:Tool use: .*|Read file: .*|---)$", re.M)
+_TOOL_LINE = re.compile(r"^(?:Tool use: .*|Read file: .*|---[ \t]*)$", re.M)
 
 
 def recognises(opening: str) -> bool:
