@@ -1,12 +1,14 @@
 """The labelled messages: real histories, messages written for the purpose, and the scorer's one-line examples."""
 
 import json
+import random
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Literal
 
@@ -19,6 +21,8 @@ from memtether.settings import ExtractionSettings
 Origin = Literal["real", "written", "example"]
 
 FOLDS = 3
+_REQUESTS = 200  # put together for each fold and language
+_CHINESE = re.compile("[\u4e00-\u9fff]")
 _HERE = Path(__file__).parent
 _MARK = re.compile(r"\{\{([fpdcg])([!~]*)\|(.+?)\}\}", re.S)
 _TYPES: dict[str, MemoryType] = {"f": "fact", "p": "preference", "d": "decision", "c": "constraint", "g": "progress"}
@@ -58,8 +62,11 @@ class Labelled:
     fold: int
     at_work: bool
     label: str  # lasting, accepts, doubtful or junk
-    reply: str = ""  # the one before it
-    turn: int = 0
+    parts: tuple[str, ...] = ()  # the examples that it was put together from
+
+    @property
+    def is_chinese(self) -> bool:
+        return bool(_CHINESE.search(self.text))
 
     @cached_property
     def excerpts(self) -> list[Excerpt]:
@@ -91,16 +98,11 @@ def real(folder: Path) -> Iterator[Labelled]:
         name = path.name.removesuffix(".labels.jsonl")
         labels = {line["id"]: line["label"] for line in _lines(path)}
         fold = next((number for number, names in enumerate(_PEOPLE) if name in names), len(_PEOPLE))
-        replies, turns = {}, defaultdict[str, int](int)
         for row in _lines(folder / f"{name}.jsonl"):
-            session = row["session"]
-            if row["role"] == "assistant":
-                replies[session] = row["text"]
-            elif typed := human_text(row["text"]):
+            if row["role"] == "user" and (typed := human_text(row["text"])):
                 label = labels.get(row["id"], "junk")
                 marks = _moved(spans[name, row["id"]], row["text"], typed, label)
-                yield Labelled(typed, marks, "real", fold, True, label, replies.pop(session, ""), turns[session])
-                turns[session] += 1
+                yield Labelled(typed, marks, "real", fold, True, label)
 
 
 def _moved(spans: list[dict], text: str, typed: str, label: str) -> tuple[Mark, ...]:
@@ -144,9 +146,39 @@ def examples() -> Iterator[Labelled]:
         yield message
 
 
+def requests(lines: Sequence[Labelled]) -> Iterator[Labelled]:
+    """One-line examples put together as people write to a chat assistant: a question, a remark, and often a fact.
+
+    Without them all long messages are working talk, and a fact counts for less the more is said around it.
+    """
+    chance = random.Random(0)
+    for fold, chinese in product(range(FOLDS), (False, True)):
+        alike = [each for each in lines if (each.fold, each.is_chinese) == (fold, chinese) and len(each.text) < 140]
+        plain = [each for each in alike if len(each.excerpts) == 1 and not each.excerpts[0].statement.frame]
+        plain = [each for each in plain if each.excerpts[0].statement.mood == "statement"]
+        questions = [each for each in alike if not each.marks and each.text.endswith(("?", "？", "吗", "呢"))]
+        facts, remarks = [each for each in plain if each.marks], [each for each in plain if not each.marks]
+        for _ in range(_REQUESTS):
+            parts = [chance.choice(kind) for kind in (questions, remarks, chance.choice((facts, facts, remarks)))]
+            chance.shuffle(parts)
+            yield _joined(parts, "。" if chinese else ".", "" if chinese else " ")
+
+
+def _joined(parts: Sequence[Labelled], stop: str, gap: str) -> Labelled:
+    texts = tuple(part.text for part in parts)
+    text = gap.join(each + stop if each[-1].isalnum() else each for each in texts)
+    marks = tuple(
+        replace(mark, start=text.index(part.text), end=text.index(part.text) + mark.end)
+        for part in parts
+        for mark in part.marks
+    )
+    return Labelled(text, marks, "example", parts[0].fold, False, "lasting" if marks else "junk", texts)
+
+
 def _lines(path: Path) -> Iterator[dict]:
     return (json.loads(line) for line in path.read_text("utf-8").split("\n") if line)
 
 
 def load(histories: Path) -> list[Labelled]:
-    return [*real(histories), *written(), *examples()]
+    lines = list(examples())
+    return [*real(histories), *written(), *lines, *requests(lines)]

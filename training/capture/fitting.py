@@ -121,8 +121,13 @@ def _likeness(table: Table, features: Features, embedder: Embedder | None) -> Ve
     labels = {example.text: LABELS.index(example.label) for example in load_examples()}
     likeness, left_out = fit(featurise(list(labels), embedder), np.array(list(labels.values())))
     own = dict(zip(labels, left_out[:, 0], strict=True))
-    whole = np.repeat([own.get(each.text, np.nan) for each in table.messages], table.sizes)
-    return np.where(np.isnan(whole), likeness.judge(features)[:, 0], whole)
+
+    def left_out_of(message: Labelled, words: str) -> float:
+        example = next((part for part in message.parts if words[:20] in part), message.text)
+        return own.get(example, np.nan)
+
+    known = np.array([left_out_of(message, each.text) for message in table.messages for each in message.excerpts])
+    return np.where(np.isnan(known), likeness.judge(features)[:, 0], known)
 
 
 def blend(table: Table, linear: Vectors, likeness: Vectors, read: Vectors | None = None) -> tuple[Vectors, Vectors]:

@@ -1,7 +1,6 @@
 """Training the span reader: the embedder with an adapter that scores each statement within its message."""
 
 import random
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -24,7 +23,6 @@ _RATE = 1.2e-3
 _SPLICED_SHARE = 0.2  # of the lasting messages of a working kind
 _FLAG_HIDDEN = 0.3  # a proxy or an API does not say where a message was typed
 _READ_TOGETHER = 32
-_CHINESE = re.compile("[\u4e00-\u9fff]")
 
 
 @dataclass(frozen=True)
@@ -51,26 +49,22 @@ def _windows(message: Labelled, tokenise: Tokenise, *, flagged: bool) -> Iterato
 def _spliced(lasting: Labelled, junk: Labelled, chance: random.Random) -> Labelled:
     """A lasting statement put before or after a real message that has none, so that style gives nothing away."""
     mark = chance.choice(lasting.marks)
-    words, joint = lasting.text[mark.start : mark.end], chance.choice(("。" if _is_chinese(junk) else ". ", "\n"))
+    words, joint = lasting.text[mark.start : mark.end], chance.choice(("。" if junk.is_chinese else ". ", "\n"))
     before, after = chance.choice(((junk.text + joint, ""), ("", joint + junk.text)))
     moved = replace(mark, start=len(before), end=len(before) + len(words))
     return replace(lasting, text=before + words + after, marks=(moved,), origin="written")
 
 
-def _is_chinese(message: Labelled) -> bool:
-    return bool(_CHINESE.search(message.text))
-
-
 def _epoch(messages: Sequence[Labelled], tokenise: Tokenise, chance: random.Random) -> list[Window]:
     hosts = [each for each in messages if (each.origin, each.label) == ("real", "junk") and 20 < len(each.text) < 200]
-    by_language = {chinese: [each for each in hosts if _is_chinese(each) == chinese] for chinese in (False, True)}
+    by_language = {chinese: [each for each in hosts if each.is_chinese == chinese] for chinese in (False, True)}
     windows = []
     for message in messages:
         real_lasting = (message.origin, message.label) == ("real", "lasting")
         for _ in range(_REAL_LASTING_COPIES if real_lasting else chance.random() < _SEEN_PER_EPOCH[message.origin]):
             shown = message
             if message.marks and message.at_work and chance.random() < _SPLICED_SHARE:
-                shown = _spliced(message, chance.choice(by_language[_is_chinese(message)]), chance)
+                shown = _spliced(message, chance.choice(by_language[message.is_chinese]), chance)
             flagged = chance.random() > _FLAG_HIDDEN if message.at_work else chance.random() < _FLAG_HIDDEN / 2
             own = list(_windows(shown, tokenise, flagged=flagged))
             marked = [each for each in own if any(target.mark for _, target in each.spans)]
