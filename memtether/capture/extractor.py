@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from memtether import dates, reasons
@@ -20,6 +21,9 @@ _FIRM_TRIGGER_FLOOR = 2.5
 _SURELY_THE_PROJECTS = -1.5
 _SUREST = 4.6  # 0.99: the labels are no surer than that
 _SUREST_QUESTION = 0.4  # "can we drop Python 3.9?" may have been answered with no
+_OUTRANKED = 1.5
+
+_MIDDLING = (0.1, 0.75)  # confidences
 
 
 class Extractor:
@@ -33,7 +37,7 @@ class Extractor:
         cut = [(message, excerpts_of(message.text, settings)) for message in messages]
         open_ones = [Excerpted(said.text, [each for each in own if not each.veto], said.at_work) for said, own in cut]
         scores = iter(self._scorer.score(open_ones))
-        return [_candidates(message, own, scores) for message, own in cut]
+        return [_led_by_the_best(_candidates(message, own, scores), message) for message, own in cut]
 
     def describe(self, texts: Sequence[str]) -> list[Traits]:
         """The traits of statements that are known to be worth keeping."""
@@ -78,6 +82,18 @@ def _candidates(message: Utterance, excerpts: list[Excerpt], scores: Iterator[Sc
             alone, end = excerpt.text[len(candidates[-1].text) :].lstrip(), excerpt.statement.end
             candidates.append(vetoed(alone, end - len(alone), end, reasons.say("adds_nothing")))
     return candidates
+
+
+def _led_by_the_best(candidates: list[Candidate], message: Utterance) -> list[Candidate]:
+    """A brief for an agent has many middling statements. Its best stands for it, so that it does not fill the inbox."""
+    ranked = sorted((each for each in candidates if each.confidence), key=lambda each: -each.confidence)
+    lowered = {}
+    for above, each in enumerate(ranked if message.at_work else ()):
+        if above and _MIDDLING[0] < each.confidence < _MIDDLING[1]:
+            log_odds = math.log(each.confidence / (1 - each.confidence)) - _OUTRANKED * math.log1p(above)
+            reason = f"{each.reason} {reasons.say('outranked')}"
+            lowered[each] = replace(each, confidence=_chance(log_odds), reason=reason)
+    return [lowered.get(each, each) for each in candidates]
 
 
 def _judge(excerpt: Excerpt, score: Score, message: Utterance) -> Candidate:
