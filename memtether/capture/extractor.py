@@ -60,7 +60,7 @@ def statements_to_score(messages: Sequence[str], settings: ExtractionSettings) -
 def frame_cost(statement: StatementSpan, *, at_work: bool) -> float:
     """What a frame takes off by rule. At work, the scorer has learned what the milder ones are worth."""
     frame = statement.frame
-    return frame.cost if frame and (not at_work or frame in (frames.MATERIAL, frames.MAKE_BELIEVE)) else 0
+    return frame.cost if frame and (not at_work or frame in frames.NOT_ONES_OWN) else 0
 
 
 def _chance(log_odds: float) -> float:

@@ -22,6 +22,7 @@ DETAIL = Frame(3.0, "detail")
 BRIEF = Frame(1.5, "brief")
 TROUBLE = Frame(0.5, "trouble")
 ASIDE = Frame(-1.0, "aside")
+NOT_ONES_OWN = (MATERIAL, MAKE_BELIEVE)
 
 _TEXT_WORK = pattern(
     r"""translat\w+|proofread|polish|rewrite|rephrase|reword|paraphrase|summari[sz]e|shorten|edit|correct|classify|

@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memtether.assets import ASSETS
 from memtether.capture.features import Features
+from memtether.capture.setting import mild_frame_costs
 from memtether.inference import Vectors
 from memtether.inference.arrays import load_arrays
 
 AT_WORK, IN_CHAT, RULE, PERSONAL = range(4)  # the columns of a linear model's scores
 
 _WEIGHTS = ASSETS / "capture" / "weights"
+_DOUBT_AT_WORK = 3.0  # log-odds
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,19 @@ def blend_inputs(linear: Vectors, likeness: Vectors, read: Vectors, setting: Vec
     """`likeness` and `read` are log-odds; the latter are 0 where the reader has not been asked."""
     opinions = [linear[:, AT_WORK], linear[:, IN_CHAT], np.clip(likeness, -6, 6), read, np.maximum(read, 0)]
     return np.column_stack([np.ones(len(setting), np.float32), *opinions, setting])
+
+
+def blended(weights: Vectors, inputs: Vectors, personal: Vectors, at_work: NDArray[np.bool_]) -> Vectors:
+    """Log-odds that each statement is worth keeping, before what its frame costs in its own setting.
+
+    Real working talk has almost no remarks about oneself, and few tidy statements, so the blend for work doubts both.
+    The blend for chat knows them, and takes over as far as a statement is about the person, or when it is very sure.
+    """
+    in_chat, working = np.einsum("ij,kj->ki", inputs, weights)
+    as_chat = in_chat - mild_frame_costs(inputs)
+    about_the_person = (1 + np.tanh(personal - 1)) / 2
+    working = np.maximum(working + about_the_person * np.maximum(as_chat - working, 0), as_chat - _DOUBT_AT_WORK)
+    return np.where(at_work, working, in_chat)
 
 
 def linear_path(model: str | None) -> Path:

@@ -10,7 +10,7 @@ from memtether.capture.candidates import Example
 from memtether.capture.corrections import Corrections
 from memtether.capture.excerpts import Excerpt
 from memtether.capture.features import featurise, unsealed
-from memtether.capture.linear import PERSONAL, RULE, blend_inputs, dense_inputs, linear_path, load_linear
+from memtether.capture.linear import PERSONAL, RULE, blend_inputs, blended, dense_inputs, linear_path, load_linear
 from memtether.capture.retraining import find_likeness
 from memtether.capture.setting import setting_of
 from memtether.inference import Embedder, Vectors, load_span_reader
@@ -72,24 +72,22 @@ class Scorer:
             return []
         texts = [excerpt.text for message in messages for excerpt in message.excerpts]
         sizes = [len(message.excerpts) for message in messages]
-        at_work = np.repeat([int(message.at_work) for message in messages], sizes)
+        at_work = np.repeat([message.at_work for message in messages], sizes)
         features = featurise(texts, self._embedder)
         setting = np.concatenate([setting_of(message.text, message.excerpts) for message in messages])
         around = message_vectors(features.vectors, sizes)
         linear = self._linear.scores(features, dense_inputs(features, setting, around, with_meaning=bool(self._model)))
         scores = self._likeness.judge(features)
+        traits = linear[:, [RULE, PERSONAL]]
 
-        def blended(weights: Vectors, read: Vectors) -> Vectors:
-            inputs = blend_inputs(linear, scores[:, 0], read, setting)
-            log_odds: Vectors = np.einsum("ij,ij->i", inputs, weights[at_work])
-            return log_odds
+        def judged(weights: Vectors, read: Vectors) -> Vectors:
+            return blended(weights, blend_inputs(linear, scores[:, 0], read, setting), traits[:, 1], at_work)
 
         another_embedder = self._embedder is not None and self._model is None
-        worth = blended(self._linear.richer if another_embedder else self._linear.blend, np.zeros_like(scores[:, 0]))
-        traits = linear[:, [RULE, PERSONAL]]
+        worth = judged(self._linear.richer if another_embedder else self._linear.blend, np.zeros_like(scores[:, 0]))
         heard, read = self._read(messages, np.full_like(worth, READ_FROM) if read_all else worth)
-        worth[heard] = blended(self._linear.richer, read[:, 0])[heard]
         traits[heard] = (traits[heard] + read[heard, 1:3]) / 2
+        worth[heard] = judged(self._linear.richer, read[:, 0])[heard]
         scores[:, 0] = worth
         scores[:, 1:] += _TYPES_READ * read[:, 3:]
         corrected = self._corrections.apply(texts, features, scores)

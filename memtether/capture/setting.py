@@ -36,6 +36,12 @@ def setting_of(message: str, excerpts: Sequence[Excerpt]) -> Vectors:
     return np.array([whole + _own(message, each) for each in excerpts], np.float32).reshape(len(excerpts), WIDTH)
 
 
+def mild_frame_costs(rows: Vectors) -> Vectors:
+    """What chat takes off for the frames whose worth at work is learned. Each row ends with a setting."""
+    costs = np.array([0 if frame in frames.NOT_ONES_OWN else frame.cost for frame in _FRAMES], np.float32)
+    return rows[:, -len(_FRAMES) :] @ costs
+
+
 def _own(message: str, excerpt: Excerpt) -> list[float]:
     statement = excerpt.statement
     size = math.log(len(excerpt.text.encode(errors="replace")) / 50)

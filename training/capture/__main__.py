@@ -70,7 +70,7 @@ def main() -> None:
     messages, embedder = corpus.load(arguments.histories), load_embedder(DEFAULT_MODEL)
     table = fitting.Table(messages)
     refit_likeness(embedder)
-    read = unseen_readings(table, arguments.work)[:, 0]
+    read = unseen_readings(table, arguments.work)
     wording, meaning = fitting.opinions(table, None), fitting.opinions(table, embedder)
     blends = {
         "No embedder": fitting.blend(table, wording.linear, wording.likeness),
@@ -83,7 +83,11 @@ def main() -> None:
     save_arrays(linear_path(DEFAULT_MODEL), asdict(meaning.shipped(*weights[2:])))
 
     print("| Scorer | Average precision | Recall at 75% precision | Precision at 50% recall |\n|---|---|---|---|")
-    alone = {"Likeness alone": meaning.likeness, "Linear alone": meaning.linear[:, AT_WORK], "Span reader alone": read}
+    alone = {
+        "Likeness alone": meaning.likeness,
+        "Linear alone": meaning.linear[:, AT_WORK],
+        "Span reader alone": read[:, 0],
+    }
     for name, scores in (alone | {name: scores for name, (_, scores) in blends.items()}).items():
         print_row(name, messages, table, scores)
     if not (shipped := arguments.work / "spans.npz").exists():

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from memtether.capture.candidates import LABELS
 from memtether.capture.extractor import frame_cost
 from memtether.capture.features import BUCKETS, Features, featurise
-from memtether.capture.linear import Linear, blend_inputs, dense_inputs
+from memtether.capture.linear import PERSONAL, Linear, blend_inputs, blended, dense_inputs
 from memtether.capture.retraining import fit, load_examples
 from memtether.capture.scorer import message_vectors
 from memtether.capture.setting import WIDTH, setting_of
@@ -19,10 +19,10 @@ from training.capture.corpus import FOLDS, Labelled
 
 _SCALES = {"setting": 0.3, "cues": 0.2, "meaning": 1.5}  # a larger input is shrunk less
 _WRITTEN_AT_WORK = {"linear": 0.05, "blend": 0.1}  # beside a real message: more, and real ones are judged worse
-_REAL_IN_CHAT = 0.3  # a proxy's or an API's messages may be working talk too
+_REAL_IN_CHAT = {"linear": 0.3, "blend": 0.1}  # a proxy's or an API's messages may be working talk too
 # Log-odds added in chat and at work. With them, the default threshold falls where one kept statement in four is junk at
 # work, and where 85 in 100 casual statements are kept in chat, both on people who were left out of the training.
-_LEANING = (0.9, 0.5)
+_LEANING = (0.7, 0.5)
 _OPINIONS = 6  # the blend's inputs before those of the setting
 
 
@@ -89,7 +89,7 @@ def _columns(table: Table, inputs: sparse.csr_array, among: np.ndarray, constant
     """The weights for each column of `Linear.scores`. An intercept goes to the constant input."""
     written_work = table.at_work & ~table.real
     at_work = table.shared_weight * (table.real + _WRITTEN_AT_WORK["linear"] * written_work) * (1 + (table.worth > 0.5))
-    in_chat = table.shared_weight * np.where(table.real, _REAL_IN_CHAT, 1)
+    in_chat = table.shared_weight * np.where(table.real, _REAL_IN_CHAT["linear"], 1)
     marks = [target.mark for target in table.targets]
     flagged = np.array([bool(mark) and mark.rule is not None for mark in marks])
     problems = [
@@ -132,11 +132,12 @@ def _likeness(table: Table, features: Features, embedder: Embedder | None) -> Ve
 
 def blend(table: Table, linear: Vectors, likeness: Vectors, read: Vectors | None = None) -> tuple[Vectors, Vectors]:
     """A row of weights for chat and one for work, and the log-odds that they give each excerpt in its own setting."""
-    inputs = blend_inputs(linear, likeness, np.zeros(len(likeness)) if read is None else read, table.setting)
+    inputs = blend_inputs(linear, likeness, np.zeros(len(likeness)) if read is None else read[:, 0], table.setting)
+    personal = linear[:, PERSONAL] if read is None else (linear[:, PERSONAL] + np.nan_to_num(read[:, 2])) / 2
     decided = (table.label != "doubtful") & ((table.worth > 0.55) | (table.label == "junk") | ~table.real)
     decided &= ~np.isnan(inputs).any(axis=1)
     inputs = np.nan_to_num(inputs)
-    in_chat = np.where(table.real, _REAL_IN_CHAT, np.where(table.at_work, 0.5, 1))
+    in_chat = np.where(table.real, _REAL_IN_CHAT["blend"], np.where(table.at_work, 0.2, 1))
     at_work = np.where(table.real, 1, _WRITTEN_AT_WORK["blend"] * table.at_work)
     rows = []
     # The examples of chat are too short to show what a setting is worth there, so the frames decide that.
@@ -149,4 +150,4 @@ def blend(table: Table, linear: Vectors, likeness: Vectors, read: Vectors | None
     weights = np.array(rows, np.float32)
     weights[:, 0] += _LEANING
     costs = np.where(table.at_work, table.frame_costs(at_work=True), table.frame_costs(at_work=False))
-    return weights, np.einsum("ij,ij->i", inputs, weights[table.at_work.astype(int)]) - costs
+    return weights, blended(weights, inputs, personal, table.at_work) - costs
