@@ -46,7 +46,9 @@ def unsealed(text: str) -> str:
 
 def featurise(texts: Sequence[str], embedder: Embedder | None) -> Features:
     """The features of some statements, with a single call to the embedder."""
-    vectors = embedder.embed(texts) if embedder and texts else np.empty((len(texts), 0), np.float32)
+    rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+    distinct = embedder.embed(list(rows)) if embedder and texts else np.empty((len(rows), 0), np.float32)
+    vectors = distinct[[rows[text] for text in texts]]
     heads = [_SEALED.sub("[sealed]", text)[:_MAX_CHARS] for text in texts]
     cues = [find_cues(head) for head in heads]
     grams = [_grams(head, shown) for head, shown in zip(heads, cues, strict=True)]

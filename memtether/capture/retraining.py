@@ -97,11 +97,11 @@ def retrain(embedder: Embedder | None, cache: Path, corrections: Sequence[Exampl
     }
 
 
-def find_likeness(embedder: Embedder | None, cache: Path) -> Likeness:
-    """The user's retrained scorer, else the shipped one, else one trained now."""
+def find_likeness(embedder: Embedder | None, cache: Path) -> tuple[Likeness, Likeness | None]:
+    """The shipped scorer, and the user's retrained one if any. For another embedder there is only one, trained here."""
     name = weights_name(embedder.name if embedder else None)
-    for folder in (cache, SHIPPED):
-        if (folder / name).exists():
-            return Likeness.load(folder / name)
-    retrain(embedder, cache)
-    return Likeness.load(cache / name)
+    if (SHIPPED / name).exists():
+        return Likeness.load(SHIPPED / name), Likeness.load(cache / name) if (cache / name).exists() else None
+    if not (cache / name).exists():
+        retrain(embedder, cache)
+    return Likeness.load(cache / name), None

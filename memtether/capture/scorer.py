@@ -20,6 +20,7 @@ from memtether.models import MEMORY_TYPES, MemoryType
 READ_FROM = -3.0  # the first stage's log-odds for a message's best statement
 _TYPES_READ = 0.15  # turns the reader's logits into the scale of likeness's types
 _PLAINLY_PROGRESS = 0.25
+_TAUGHT = 1.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +60,7 @@ class Scorer:
 
     def __init__(self, embedder: Embedder | None, cache: Path, corrections: Sequence[Example]) -> None:
         self._embedder = embedder
-        self._likeness = find_likeness(embedder, cache)
+        self._likeness, self._retrained = find_likeness(embedder, cache)
         self._corrections = Corrections(corrections, embedder, self._likeness.centre)
         self._model = embedder.name if embedder and linear_path(embedder.name).exists() else None
         self._linear = load_linear(self._model)
@@ -88,6 +89,9 @@ class Scorer:
         heard, read = self._read(messages, np.full_like(worth, READ_FROM) if read_all else worth)
         traits[heard] = (traits[heard] + read[heard, 1:3]) / 2
         worth[heard] = judged(self._linear.richer, read[:, 0])[heard]
+        if self._retrained:  # the blends give likeness a small say, and what the user has taught it a full one
+            as_shipped, scores = scores, self._retrained.judge(features)
+            worth += _TAUGHT * (scores[:, 0] - as_shipped[:, 0])
         scores[:, 0] = worth
         scores[:, 1:] += _TYPES_READ * read[:, 3:]
         corrected = self._corrections.apply(texts, features, scores)

@@ -138,10 +138,15 @@ def _unmarked(line: str) -> tuple[str, tuple[Mark, ...]]:
 
 
 def examples() -> Iterator[Labelled]:
+    """`rules.txt` lists those that are meant for every conversation. No other preference is."""
+    rules = set((_HERE / "rules.txt").read_text("utf-8").splitlines())
     for example in load_examples():
         message = Labelled(example.text, (), "example", zlib.crc32(example.text.encode()) % FOLDS, False, "junk")
         if example.label != "none":
-            mark = Mark(0, len(example.text), example.label, None, None)
+            rule = example.text in rules
+            mark = Mark(
+                0, len(example.text), example.label, rule if rule or example.label == "preference" else None, None
+            )
             message = replace(message, marks=(mark,), label="lasting")
         yield message
 

@@ -90,20 +90,13 @@ def _columns(table: Table, inputs: sparse.csr_array, among: np.ndarray, constant
     written_work = table.at_work & ~table.real
     at_work = table.shared_weight * (table.real + _WRITTEN_AT_WORK["linear"] * written_work) * (1 + (table.worth > 0.5))
     in_chat = table.shared_weight * np.where(table.real, _REAL_IN_CHAT["linear"], 1)
-    marks = [target.mark for target in table.targets]
-    flagged = np.array([bool(mark) and mark.rule is not None for mark in marks])
     problems = [
         (Ridge(alpha=6, solver="lsqr"), table.worth, at_work),
         (Ridge(alpha=2, solver="lsqr"), table.worth, in_chat),
-        *(
-            (
-                LogisticRegression(C=10, solver="liblinear"),
-                np.array([getattr(mark, flag, None) is True for mark in marks]),
-                flagged,
-            )
-            for flag in ("rule", "personal")
-        ),
     ]
+    for flag in ("rule", "personal"):
+        flags = np.array([getattr(target.mark, flag, None) for target in table.targets], float)
+        problems.append((LogisticRegression(C=10, solver="liblinear"), flags == 1, ~np.isnan(flags)))
     columns = []
     for model, wanted, weight in problems:
         rows = np.flatnonzero(among & (weight > 0))

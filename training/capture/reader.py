@@ -83,8 +83,8 @@ def _loss(logits: Any, windows: Sequence[Window]) -> Any:
         wanted[number, 0], weights[number, 0] = 0.01 + 0.98 * target.worth, target.weight
         if mark := target.mark:
             types[number] = MEMORY_TYPES.index(mark.type)
-            if mark.rule is not None:
-                wanted[number, 1:], weights[number, 1:] = torch.tensor([mark.rule, mark.personal]), 0.5
+            for column, flag in enumerate((mark.rule, mark.personal), 1):
+                wanted[number, column], weights[number, column] = float(bool(flag)), 0.5 * (flag is not None)
     pooled = pooling.flatten(1) @ logits.flatten(0, 1)
     flags = torch.nn.functional.binary_cross_entropy_with_logits(pooled[:, :3], wanted, weights, reduction="sum")
     kinds = torch.nn.functional.cross_entropy(pooled[:, 3:], types, reduction="sum", label_smoothing=0.05)
