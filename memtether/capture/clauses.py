@@ -35,7 +35,8 @@ _JOINER_ZH = r"(?:所以|然后|同时|那么?|再|先|顺便|现在|你|并|能
 _QUESTION = re.compile(
     rf"^{_JOINER}(?:{_ASKING}|{_AUXILIARY} (?:i|you|we|there|they)\b|(?:is|are|does) (?:it|this|that)\b"
     rf"|(?:what|how|why)(?:'?s| {_AUXILIARY}| to| about| many| much)\b)"
-    r"|[吗嗎]\W{0,3}$|请问|請問|(?<![不没管论])(?:怎么|怎麼|什么|什麼|啥|如何|哪[个些里儿种家款]|多少|咋)(?![^，]{0,6}[都也])"
+    r"|[吗嗎]\W{0,3}$|请问|請問"
+    r"|(?<![不没管论])(?:怎么|怎麼|什么|什麼|啥|如何|哪(?!怕)|多少|咋|几点|几号)(?![^，]{0,6}[都也])"
     r"|有没有|有沒有|是不是|能不能|要不要|该不该",
     re.IGNORECASE,
 )

@@ -17,7 +17,7 @@ from memtether.inference.arrays import load_arrays
 AT_WORK, IN_CHAT, RULE, PERSONAL = range(4)  # the columns of a linear model's scores
 
 _WEIGHTS = ASSETS / "capture" / "weights"
-_DOUBT_AT_WORK = 3.0  # log-odds
+_APART = 2.5  # the most that the two blends may differ, in log-odds
 
 
 @dataclass(frozen=True)
@@ -54,13 +54,13 @@ def blended(weights: Vectors, inputs: Vectors, personal: Vectors, at_work: NDArr
     """Log-odds that each statement is worth keeping, before what its frame costs in its own setting.
 
     Real working talk has almost no remarks about oneself, and few tidy statements, so the blend for work doubts both.
-    The blend for chat knows them, and takes over as far as a statement is about the person, or when it is very sure.
+    The blend for chat knows them. It takes over as far as a statement is about the person, and bounds the other.
     """
     in_chat, working = np.einsum("ij,kj->ki", inputs, weights)
     as_chat = in_chat - mild_frame_costs(inputs)
     about_the_person = (1 + np.tanh(personal - 1)) / 2
-    working = np.maximum(working + about_the_person * np.maximum(as_chat - working, 0), as_chat - _DOUBT_AT_WORK)
-    return np.where(at_work, working, in_chat)
+    working += about_the_person * np.maximum(as_chat - working, 0)
+    return np.where(at_work, np.clip(working, as_chat - _APART, in_chat + _APART), in_chat)
 
 
 def linear_path(model: str | None) -> Path:

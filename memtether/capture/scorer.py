@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memtether.capture.candidates import Example
 from memtether.capture.corrections import Corrections
@@ -81,7 +82,7 @@ class Scorer:
         scores = self._likeness.judge(features)
         traits = linear[:, [RULE, PERSONAL]]
 
-        def judged(weights: Vectors, read: Vectors) -> Vectors:
+        def judged(weights: Vectors, read: Vectors, at_work: NDArray[np.bool_] = at_work) -> Vectors:
             return blended(weights, blend_inputs(linear, scores[:, 0], read, setting), traits[:, 1], at_work)
 
         another_embedder = self._embedder is not None and self._model is None
@@ -89,6 +90,9 @@ class Scorer:
         heard, read = self._read(messages, np.full_like(worth, READ_FROM) if read_all else worth)
         traits[heard] = (traits[heard] + read[heard, 1:3]) / 2
         worth[heard] = judged(self._linear.richer, read[:, 0])[heard]
+        if not read_all:  # a rule for every conversation must read as lasting away from this task too
+            as_chat = judged(self._linear.richer, read[:, 0], np.zeros_like(at_work))
+            traits[heard, 0] = np.minimum(traits[:, 0], as_chat)[heard]
         if self._retrained:  # the blends give likeness a small say, and what the user has taught it a full one
             as_shipped, scores = scores, self._retrained.judge(features)
             worth += _TAUGHT * (scores[:, 0] - as_shipped[:, 0])

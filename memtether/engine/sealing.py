@@ -28,9 +28,9 @@ def reseal_all(writer: Writer, masking: Masking) -> bool:
 
 def reseal_memory(writer: Writer, guard: Guard, row: MemoryRecord) -> bool:
     """Seal a memory's secrets in its attributes, its every wording and its messages. True if any was still plain."""
-    changed = writer.rewrite(row.id, lambda content: guard.protect(content, row.attributes)[0])
+    changed = writer.rewrite(row.id, lambda content: guard.seal(content, row.attributes)[0])
     if row.attributes:
-        sealed = guard.protect("", row.attributes)[1]
+        sealed = guard.seal("", row.attributes)[1]
         if sealed != row.attributes:
             writer.change(row.id, None, attributes=sealed)
             changed = True

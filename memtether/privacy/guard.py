@@ -59,9 +59,10 @@ class Guard:
         def redacted(raw: str) -> str:
             return replace(raw, lambda seen: [*find_credentials(seen), *credentials(seen)], lambda _: REDACTED)
 
-        return self._seal(redacted(text), {redact(name): redacted(value) for name, value in attributes.items()})
+        return self.seal(redacted(text), {redact(name): redacted(value) for name, value in attributes.items()})
 
-    def _seal(self, text: str, attributes: Mapping[str, str]) -> tuple[str, dict[str, str]]:
+    def seal(self, text: str, attributes: Mapping[str, str]) -> tuple[str, dict[str, str]]:
+        """Unlike redaction, this loses nothing."""
         secret = {name for name in attributes if _normal_key(name) in self._secret_keys}
         finders = [occurrences(self.reveal(attributes[name]) for name in secret), *self._secret_finders]
         return self._sealed(text, finders), {

@@ -20,6 +20,7 @@ SETTINGS = pytest.mark.parametrize("at_work", [False, True], ids=["chat", "work"
         "✓ renders the header (12 ms)\n✕ must keep the session after a reload (48 ms)\nTests: 1 failed, 1 passed",
         "the modal should never close when I click inside it",
         "先别改代码，说说你的思路",
+        "周末杭州去哪玩",
     ],
 )
 def test_working_talk_is_not_kept(reader, text, at_work):
@@ -40,6 +41,17 @@ def test_working_talk_is_not_kept(reader, text, at_work):
 def test_a_casual_rule_or_decision_is_kept(reader, text, words, at_work):
     (kept,) = reader.texts(text, at_work=at_work)
     assert words in kept
+
+
+@pytest.mark.parametrize("text", ["I am allergic to peanuts.", "I live in Oslo", "我有两个女儿"])
+def test_a_remark_about_oneself_is_kept_at_work_too(either_reader, text):
+    assert either_reader.texts(text, at_work=True) == [text]
+
+
+def test_one_of_a_briefs_middling_statements_stands_for_it(reader):
+    brief = " ".join(f"Reports should show {what} per region." for what in ("totals", "refunds", "margins", "churn"))
+    middling = [each for each in reader.candidates(brief, at_work=True) if 0.38 <= each.confidence < 0.75]
+    assert len(middling) <= 1
 
 
 @SETTINGS

@@ -139,7 +139,7 @@ def test_a_backup_restored_on_another_machine_opens_its_secret_fields(sealing_hu
         assert [each.content for each in other.memories()] == ["We call the sequel Pemba"]
 
 
-def test_a_credential_that_an_earlier_version_stored_is_redacted(keyword_hub, home, holders, monkeypatch):
+def test_a_credential_that_an_earlier_version_stored_reaches_no_model(keyword_hub, home, holders, monkeypatch):
     said = "Remember that we push with docker login -u ci -p Lanternfish77"
     with monkeypatch.context() as earlier:
         earlier.setattr("memtether.engine.masking.REDACTION_VERSION", 1)
@@ -149,7 +149,11 @@ def test_a_credential_that_an_earlier_version_stored_is_redacted(keyword_hub, ho
             old.observe(said)
             old.turn("How do we push with docker?", key="1", conversation="chat")
         assert holders("Lanternfish77")
-    assert [each.content[-13:] for each in keyword_hub.memories()] == ["-p [redacted]"]
+    (memory,) = keyword_hub.memories()
+    assert memory.content.endswith("-p Lanternfish77")  # an upgrade changes no memory
+    assert "-p [redacted]" in keyword_hub.context("How do we push with docker?").text
+    assert [each.text[-13:] for each in keyword_hub.sources(memory.id)] == ["-p [redacted]"]
+    keyword_hub.erase(memory.id)
     assert holders("Lanternfish77") == []
 
 

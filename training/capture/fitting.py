@@ -22,7 +22,7 @@ _WRITTEN_AT_WORK = {"linear": 0.05, "blend": 0.1}  # beside a real message: more
 _REAL_IN_CHAT = {"linear": 0.3, "blend": 0.1}  # a proxy's or an API's messages may be working talk too
 # Log-odds added in chat and at work. With them, the default threshold falls where one kept statement in four is junk at
 # work, and where 85 in 100 casual statements are kept in chat, both on people who were left out of the training.
-_LEANING = (0.7, 0.5)
+_LEANING = (0.7, 0.4)
 _OPINIONS = 6  # the blend's inputs before those of the setting
 
 
