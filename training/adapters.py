@@ -4,10 +4,12 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from rich.progress import track
 from transformers import AutoTokenizer
 
+from memtether.inference import Vectors
 from memtether.inference.adapters import adapter_path
 from memtether.inference.adapting import Adaptable, PairModel, padded
 from memtether.inference.pairs import bare, pair_inputs
@@ -43,6 +45,17 @@ def fit(reader: Adaptable, rows: Sequence[Inputs], loss: Callable[[Any, list[int
         optimiser.step()
         schedule.step()
         optimiser.zero_grad()
+
+
+def averaged(adapters: Sequence[dict[str, Vectors]]) -> dict[str, Vectors]:
+    """The mean of adapters that began alike, which varies less than one does. Each update is cut back to its rank."""
+    mean = {name: np.mean([each[name] for each in adapters], axis=0, dtype=np.float32) for name in adapters[0]}
+    for up in [name for name in mean if name.endswith(".up")]:
+        down, rank = up.removesuffix("up") + "down", mean[up].shape[1]
+        update = np.mean([each[up].astype(np.float32) @ each[down] for each in adapters], axis=0)
+        left, sizes, right = np.linalg.svd(update, full_matrices=False)
+        mean[up], mean[down] = left[:, :rank] * sizes[:rank] ** 0.5, sizes[:rank, None] ** 0.5 * right[:rank]
+    return {name: each.astype(np.float16) for name, each in mean.items()}
 
 
 def train_adapter(model: str, examples: Sequence[tuple[str, str, int]]) -> None:

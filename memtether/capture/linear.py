@@ -17,6 +17,7 @@ from memtether.inference.arrays import load_arrays
 AT_WORK, IN_CHAT, RULE, PERSONAL = range(4)  # the columns of a linear model's scores
 
 _WEIGHTS = ASSETS / "capture" / "weights"
+_PLAINLY_PERSONAL = 2.5  # log-odds
 _APART = 2.5  # the most that the two blends may differ, in log-odds
 
 
@@ -58,7 +59,7 @@ def blended(weights: Vectors, inputs: Vectors, personal: Vectors, at_work: NDArr
     """
     in_chat, working = np.einsum("ij,kj->ki", inputs, weights)
     as_chat = in_chat - mild_frame_costs(inputs)
-    about_the_person = (1 + np.tanh(personal - 1)) / 2
+    about_the_person = (1 + np.tanh(personal - _PLAINLY_PERSONAL)) / 2
     working += about_the_person * np.maximum(as_chat - working, 0)
     return np.where(at_work, np.clip(working, as_chat - _APART, in_chat + _APART), in_chat)
 

@@ -7,7 +7,7 @@ from memtether.store import Connection, memories
 from memtether.store.records import MemoryRecord
 from memtether.store.scope import Scope
 
-SURE = 0.9  # what is asked for or approved has a confidence of 1
+SURE = 0.95  # what is asked for or approved has a confidence of 1
 
 _LIKELY, _FEW = 0.75, 10  # in a project with so few, a wrong one is rare and a missing one is felt
 _TYPES = ("decision", "constraint", "fact", "preference")  # progress goes stale, and the last episode tells of it

@@ -3,11 +3,10 @@
     python -m training.capture HISTORIES WORK
 
 HISTORIES holds the labelled conversations that training/README.md lists. WORK keeps the span readers, which take most
-of the time: one for each fold tried, and the one that ships. Empty it to train them again.
+of the time: one for each fold tried, and two whose mean ships. Empty it to train them again.
 """
 
 import argparse
-import shutil
 from dataclasses import asdict
 from pathlib import Path
 
@@ -18,12 +17,14 @@ from memtether.capture.linear import AT_WORK, linear_path
 from memtether.capture.retraining import SHIPPED, retrain, weights_name
 from memtether.inference import Embedder, Vectors, load_embedder
 from memtether.inference.adapters import adapter_path
-from memtether.inference.arrays import save_arrays
+from memtether.inference.arrays import load_arrays, save_arrays
 from memtether.inference.spans import OUTPUTS
 from memtether.settings import DEFAULT_MODEL
+from training.adapters import averaged
 from training.capture import corpus, fitting, reader
 
 READER_FOLDS = (0, 1)  # each takes minutes, and two are enough to fit a blend
+_AVERAGED = 2
 
 
 def unseen_readings(table: fitting.Table, work: Path) -> Vectors:
@@ -90,9 +91,11 @@ def main() -> None:
     }
     for name, scores in (alone | {name: scores for name, (_, scores) in blends.items()}).items():
         print_row(name, messages, table, scores)
-    if not (shipped := arguments.work / "spans.npz").exists():
-        reader.train(DEFAULT_MODEL, table.messages, embedder.tokenise).save(shipped)
-    shutil.copyfile(shipped, adapter_path(DEFAULT_MODEL, "spans"))
+    paths = [arguments.work / f"spans-{draw}.npz" for draw in range(_AVERAGED)]
+    for draw, path in enumerate(paths):
+        if not path.exists():
+            reader.train(DEFAULT_MODEL, table.messages, embedder.tokenise, draw).save(path)
+    save_arrays(adapter_path(DEFAULT_MODEL, "spans"), averaged(list(map(load_arrays, paths))))
 
 
 if __name__ == "__main__":

@@ -91,9 +91,10 @@ def _loss(logits: Any, windows: Sequence[Window]) -> Any:
     return (flags + 0.3 * kinds) / len(windows)
 
 
-def train(model: str, messages: Sequence[Labelled], tokenise: Tokenise) -> SpanModel:
+def train(model: str, messages: Sequence[Labelled], tokenise: Tokenise, draw: int = 0) -> SpanModel:
+    """Each `draw` takes other samples of the messages, from the same initial weights."""
     torch.manual_seed(0)
-    reader, chance = SpanModel(model), random.Random(0)
+    reader, chance = SpanModel(model), random.Random(draw)
     windows = [window for _ in range(EPOCHS) for window in _epoch(messages, tokenise, chance)]
     print(f"{len(windows)} windows, {sum(len(each.inputs['input_ids']) for each in windows)} tokens", flush=True)
     rows = [each.inputs for each in windows]
