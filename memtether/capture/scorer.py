@@ -19,7 +19,7 @@ from memtether.inference.spans import OUTPUTS, Passage
 from memtether.models import MEMORY_TYPES, MemoryType
 
 READ_FROM = -3.0  # the first stage's log-odds for a message's best statement
-_TYPES_READ = 0.15  # turns the reader's logits into the scale of likeness's types
+_TYPES_READ = (0.15, 0.04)  # the reader's say in the type, beside likeness's: at work, and in chat
 _PLAINLY_PROGRESS = 0.25
 _TAUGHT = 1.5
 
@@ -97,7 +97,7 @@ class Scorer:
             as_shipped, scores = scores, self._retrained.judge(features)
             worth += _TAUGHT * (scores[:, 0] - as_shipped[:, 0])
         scores[:, 0] = worth
-        scores[:, 1:] += _TYPES_READ * read[:, 3:]
+        scores[:, 1:] += np.where(at_work, *_TYPES_READ)[:, None] * read[:, 3:]
         corrected = self._corrections.apply(texts, features, scores)
         return [
             Score(float(row[0]), float(rule), float(personal), _type(row[1:]), weighed)

@@ -18,7 +18,7 @@ from memtether.models import MemoryType
 from memtether.privacy.authorship import human_text
 from memtether.settings import ExtractionSettings
 
-Origin = Literal["real", "written", "example"]
+Origin = Literal["real", "written", "contrast", "example"]
 
 FOLDS = 3
 _REQUESTS = 200  # put together for each fold and language
@@ -124,7 +124,8 @@ def written() -> Iterator[Labelled]:
             text, marks = _unmarked(line.replace("\\n", "\n"))
             # Neighbouring lines resemble each other, within a file and across the two languages.
             fold = number * FOLDS // len(lines)
-            yield Labelled(text, marks, "written", fold, "casual" not in path.name, "lasting" if marks else "junk")
+            origin: Origin = "contrast" if path.stem == "contrasts" else "written"
+            yield Labelled(text, marks, origin, fold, "casual" not in path.name, "lasting" if marks else "junk")
 
 
 def _unmarked(line: str) -> tuple[str, tuple[Mark, ...]]:

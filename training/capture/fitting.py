@@ -87,8 +87,9 @@ def _grams(features: Features) -> sparse.csr_array:
 
 def _columns(table: Table, inputs: sparse.csr_array, among: np.ndarray, constant: float) -> Vectors:
     """The weights for each column of `Linear.scores`. An intercept goes to the constant input."""
-    written_work = table.at_work & ~table.real
-    at_work = table.shared_weight * (table.real + _WRITTEN_AT_WORK["linear"] * written_work) * (1 + (table.worth > 0.5))
+    in_full = table.real | (table.origin == "contrast")
+    at_work = table.shared_weight * np.where(in_full, 1, _WRITTEN_AT_WORK["linear"] * table.at_work)
+    at_work *= 1 + (table.worth > 0.5)
     in_chat = table.shared_weight * np.where(table.real, _REAL_IN_CHAT["linear"], 1)
     problems = [
         (Ridge(alpha=6, solver="lsqr"), table.worth, at_work),

@@ -17,7 +17,7 @@ from training.adapters import fit
 from training.capture.corpus import Labelled, Target
 
 EPOCHS = 3
-_SEEN_PER_EPOCH = {"real": 0.9, "written": 0.7, "example": 0.4}
+_SEEN_PER_EPOCH = {"real": 0.9, "written": 0.7, "contrast": 1, "example": 0.4}
 _REAL_LASTING_COPIES = 2
 _RATE = 1.2e-3
 _SPLICED_SHARE = 0.2  # of the lasting messages of a working kind
