@@ -50,7 +50,7 @@ STORIES = {
                 "A: one row per customer, overwritten on each change.\nB: one row per billing period.\n"
                 "Which do you prefer?",
             ),
-            ("yes, do B", "I've added the periods table.\n\nNext step: backfill the existing customers."),
+            ("yes, do B", "I've added the periods table. Next step: backfill the existing customers."),
         ],
         {
             "what was decided": ("What did we decide about subscriptions?", "one row per billing period"),
@@ -64,7 +64,7 @@ STORIES = {
                 "帮我设计一下退款表。",
                 "方案 A：在订单上加一个退款金额字段。\n方案 B：单独建一张表，每退一次记一行。\n你想用哪个？",
             ),
-            ("就用 B 吧", "已经建好 refunds 表。\n\n下一步是接上支付平台的退款回调。"),
+            ("就用 B 吧", "已经建好 refunds 表。下一步是接上支付平台的退款回调。"),
         ],
         {
             "what was decided": ("退款表我们是怎么定的？", "每退一次记一行"),
