@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Callable, Iterator, Sequence
 
 from memtether.episodes.documents import searched_texts
+from memtether.episodes.recap import without_sign_off
 from memtether.episodes.replies import REPLY_CHARS, passages
 from memtether.episodes.terms import Term, rarity
 from memtether.episodes.turns import Quotation, Remark
@@ -18,7 +19,8 @@ _ANSWER_CHARS = 80  # a longer message is a new request
 
 def closing_passages(turns: Sequence[Remark], masked: Masking) -> tuple[Quotation, ...]:
     """For a hand-off with no topic: how the last turns end and begin, latest first, and then their middles."""
-    by_turn = [_passages(turns, at, masked) for at in reversed(range(len(turns))[-_CLOSING_TURNS:])]
+    last = range(len(without_sign_off(turns)))[-_CLOSING_TURNS:]
+    by_turn = [_passages(turns, at, masked) for at in reversed(last)]
     ends = [each for found in by_turn for each in (found[-1:] + found[:-1][:2])]
     return (*ends, *(each for found in by_turn for each in found[2:-1]))[:_PASSAGES]
 

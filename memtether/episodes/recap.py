@@ -71,6 +71,7 @@ _WORKING = re.compile(
     re.IGNORECASE,
 )
 _BOOKKEEPING = re.compile(r"\b(?:commit\w*|push\w*|(?:un)?staged|changelog)\b|提交|推送", re.IGNORECASE)
+_CODE_OR_TABLE = re.compile(r"^```.*?(?:^```|\Z)|^\|[^\n]*", re.MULTILINE | re.DOTALL)
 _PLAN_LABEL = re.compile(r"^(?:implementation )?plan\s*[:—-]\s*", re.IGNORECASE)
 _NEXT = re.compile(
     r"\b(?:next (?:steps?|up)|next[,:]|still (?:to do|needs?|open)|remaining (?:work|steps?|tasks?)|left to do|to-?do:"
@@ -89,14 +90,15 @@ class Recap:
 
 def write_recap(turns: Sequence[Remark], memories: Sequence[str] = ()) -> Recap:
     """`turns` and `memories` come oldest first. The memories are the active ones that were learned in these turns."""
-    read = sampled(turns)
+    sample = sampled(turns)
+    read = without_sign_off(sample)
     asked = [said for turn in read if turn.role == "user" and (said := _request(turn.text))]
     telling = list(dict.fromkeys([*filter(names_a_subject, asked[:1]), *filter(is_telling, asked)]))
     replies = [turn.text for turn in read if turn.role == "assistant"]
     plan = heading_of(read[0].text) if read and read[0].role == "assistant" else ""
     opening = ("assistant", _purpose(plan, replies.pop(0))) if plan else _opening(telling, read)
     since = telling if plan else telling[1:]
-    settled = _settled(memories, asked, replies)
+    settled = _settled([gist for each in memories if (gist := _gist(each, opening[1]))], asked, replies)
     between = [each for each in _distinct(telling) if each in since[:-1] and each not in settled[2]]
     stopped = _outcome(replies[-3:], used=(opening[1], settled[2]))
     parts = [
@@ -106,7 +108,7 @@ def write_recap(turns: Sequence[Remark], memories: Sequence[str] = ()) -> Recap:
         ("done", "assistant", _achievement(replies, used=(opening[1], settled[2], stopped))),
         ("asked", "user", since[-1] if since else ""),
         ("stopped", "assistant", stopped),
-        ("next", *_next_step(read)),
+        ("next", *_next_step(sample)),
     ]
     chinese = _is_chinese([*asked, opening[1]]) or _is_chinese([stopped])
     lines, seen = [], {""}
@@ -153,6 +155,17 @@ def parts(recap: str, *, chinese: bool) -> list[tuple[str, str]]:
         is_ours = part in names and speaker in names
         found.append((f"{names[part]} ({names[speaker]})", words) if is_ours else ("", line))
     return found
+
+
+def without_sign_off(turns: Sequence[Remark]) -> Sequence[Remark]:
+    """Many a session ends with "commit and push", and the reply to that says nothing of where the work stands."""
+    end = len(turns)
+    for at in (at for at in reversed(range(1, len(turns))) if turns[at].role == "user"):
+        said = turns[at].text[:MESSAGE_CHARS]
+        if not _BOOKKEEPING.search(said) or names_a_subject(said):
+            break
+        end = at
+    return turns[:end]
 
 
 def sampled(turns: Sequence[Remark]) -> list[Remark]:
@@ -204,9 +217,17 @@ def _opening(telling: Sequence[str], turns: Sequence[Remark]) -> tuple[str, str]
     return (turns[0].role, " ".join(turns[0].text[:MESSAGE_CHARS].split())) if turns else ("user", "")
 
 
+def _gist(memory: str, aim: str) -> str:
+    """A memory on one line, less what the aim has said. An accepted proposal's question leaves room for its answer."""
+    first, _, rest = _CODE_OR_TABLE.sub("", memory[:MESSAGE_CHARS]).strip().partition("\n")
+    if first in aim:
+        first = ""
+    return " ".join(f"{cut(first, _ITEM_WIDTH // 2) if rest else first} {rest}".split()).rstrip(":：")
+
+
 def _settled(memories: Sequence[str], asked: Sequence[str], replies: Sequence[str]) -> tuple[str, str, str]:
     if memories:
-        return "settled", "memory", _listed(" ".join(each[:MESSAGE_CHARS].split()) for each in memories[-_SETTLED:])
+        return "settled", "memory", _listed(memories[-_SETTLED:])
     if choices := [each for said in asked for each in sentences(said) if _states(_CHOICE, each)]:
         return "settled", "user", _listed(choices[-_SETTLED:])
     concluding = [reply for reply in replies if _CONCLUSION.search(reply)][-2:]

@@ -1,4 +1,5 @@
 from memtether.episodes.documents import DOCUMENT_CHARS, keyword_document, searched_texts
+from memtether.episodes.passages import closing_passages
 from memtether.episodes.recap import Recap, write_recap
 from memtether.privacy.authorship import approved_plan
 
@@ -48,7 +49,7 @@ def test_an_approved_plan_is_the_assistants_and_names_the_aim(talk):
 def test_an_agents_report_is_taken_and_not_its_steps(talk):
     work = "I see the parser drops a row.\nI'll look.\n\nI've fixed the reader's handling of a final row."
     done = "Looking at the staged files, two are unrelated.\n\nCommitted as 1b3df75 with every hook passing."
-    assert write_recap(talk("Tune src/app/importer/csv/reader.py for speed", work, "commit", done)).text.split(
+    assert write_recap(talk("Tune src/app/importer/csv/reader.py for speed", work, "next", done)).text.split(
         "\n"
     ) == [
         "Aim (user): Tune csv/reader.py for speed",
@@ -88,3 +89,18 @@ def test_a_long_conversation_is_sampled_but_indexed_throughout(talk):
 def test_an_identifier_is_found_by_its_words(talk):
     turns = talk("parseHeader is slow")
     assert "parse header" in keyword_document(write_recap(turns), turns)
+
+
+def test_a_closing_commit_is_not_where_the_work_stopped(talk):
+    done = "I've added the toggle that hides embedding models."
+    turns = talk("Add a toggle for hidden models", done, "commit and push", "Origin main is already up to date now.")
+    assert write_recap(turns).text.endswith(f"Stopped at (assistant): {done}")
+    assert closing_passages(turns, str)[0].text == done
+
+
+def test_what_is_settled_is_the_choice_and_not_the_question_or_its_table(talk):
+    aim, long = "Design a table for partial refunds.", "Should we " + "really " * 20 + "keep them?"
+    memories = [aim, f"{aim}\nDecided: a refunds table:\n| column |\n| amount |", f"{long}\nDecided: for seven years."]
+    settled = write_recap(talk(aim, "OK."), memories).text.splitlines()[1]
+    assert settled.startswith("Settled (remembered): Decided: a refunds table / Should we really")
+    assert settled.endswith("… Decided: for seven years.")
