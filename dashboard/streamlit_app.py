@@ -52,7 +52,7 @@ st.set_page_config(page_title=f"{current.title} · MemTether")
 with show.errors():
     frame.require_sign_in()
     frame.open_view(filters)
-    frame.keep_theme([each for section in sections.values() for each in section])
+    frame.add_scripts([each for section in sections.values() for each in section])
     frame.header(current)
     current.run()
     drawer.open_from_url()

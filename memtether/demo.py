@@ -48,7 +48,9 @@ def build_demo(
     player = _Player(datetime.now(UTC).astimezone() - timedelta(days=steps[-1]["day"] + 1))
     with Hub.open(keep_apart(target), clock=lambda: player.now, client="cli") as hub, Audit(target) as audit:
         # The demo's logs cover its whole span.
-        hub.configure({"storage.log_retention": "1y", "storage.message_retention": "1y", "storage.reply_retention": "1y"})
+        hub.configure(
+            {"storage.log_retention": "1y", "storage.message_retention": "1y", "storage.reply_retention": "1y"}
+        )
         hub.warm_up()
         for name in sorted({step.get("namespace") for step in steps} - {None, hub.default_namespace}):
             hub.create_project(name)

@@ -140,7 +140,7 @@ def devices() -> None:
 def copy_now(about: str, secret: str, warning: str) -> None:
     require_permit()
     st.markdown(about)
-    st.code(secret, language=None, wrap_lines=True)
+    show.copyable(secret, "secret")
     if warning:
         st.warning(warning, icon=":material/lan:")
     st.button(t("I have copied it"), "copied", on_click=copied, type="primary")

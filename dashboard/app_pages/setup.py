@@ -136,9 +136,9 @@ def new_token() -> None:
 def new_secrets(secrets: dict[str, str]) -> None:
     require_permit()
     st.markdown(t("Copy the token now. It is stored only as a hash, and is not shown again."))
-    for name, secret in secrets.items():
+    for number, (name, secret) in enumerate(secrets.items()):
         st.text(name)
-        st.code(secret, language=None, wrap_lines=True)
+        show.copyable(secret, f"secret_{number}")
     st.button(t("I have copied it"), "copied", on_click=drop_secrets, type="primary")
 
 

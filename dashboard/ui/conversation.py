@@ -163,9 +163,8 @@ def _told(detail: EpisodeDetail) -> None:
 
 def _handoff(detail: EpisodeDetail) -> None:
     id = detail.episode.id
-    about = t("Paste this into any chat. Point at it or tap it for the copy button.")
-    st.caption(f"{about} `memtether handoff --episode {id}`")
-    st.code(hub().handoff(episode=id), language=None, wrap_lines=True)
+    st.caption(t("Paste this into any chat. `memtether handoff --episode {id}` prints the same.", id=id))
+    show.copyable(hub().handoff(episode=id), "handoff")
     if not (rows := episodes.deliveries(view(), id)).empty:
         st.subheader(t("Carried on by"), anchor=False)
         rows = rows.fillna({"query": t("(The request is not kept.)")})

@@ -40,8 +40,8 @@ def choose_language() -> None:
     )
 
 
-def keep_theme(pages: list[st.Page]) -> None:
-    script = (ASSETS / "theme.js").read_text(encoding="utf-8")
+def add_scripts(pages: list[st.Page]) -> None:
+    script = "".join((ASSETS / name).read_text(encoding="utf-8") for name in ("copy.js", "theme.js"))
     paths = json.dumps([page.url_path for page in pages])
     st.sidebar.html(f"<script>{script}shareTheme({paths});</script>", unsafe_allow_javascript=True)
 

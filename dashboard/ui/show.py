@@ -54,6 +54,14 @@ def labelled(lines: Sequence[tuple[str, str]]) -> None:
     st.html(f'<div style="overflow-wrap: anywhere">{body}</div>')
 
 
+def copyable(text: str, key: str) -> None:
+    """Text with a button that copies it. The browser does that, in assets/copy.js."""
+    with st.container(key=f"copyable_{key}", gap="xsmall"):
+        if st.button(t("Copy"), f"copy_{key}", icon=":material/content_copy:", size="small"):
+            st.toast(t("Copied."), icon=":material/check_circle:")
+        st.code(text, language=None, wrap_lines=True)
+
+
 def marked(runs: Runs, *, newer: bool) -> None:
     """A statement with the words that set it apart highlighted."""
     tint = "rgba(13, 148, 136, 0.28)" if newer else "rgba(219, 106, 143, 0.28)"

@@ -58,4 +58,4 @@ def timeline(view: View, rows: pd.DataFrame) -> go.Figure:
     chart.update_yaxes(
         tickvals=list(range(len(names))), ticktext=labels, range=[len(names) - 0.5, -0.5], zeroline=False
     )
-    return chart.update_layout(showlegend=False, xaxis_title=None, margin={"t": 8})
+    return chart.update_layout(showlegend=False, xaxis_title=None, margin={"t": 8, "b": 44})

@@ -232,6 +232,10 @@ def test_stored_markup_renders_nothing_and_fetches_nothing(owner, page):
     page.locator(".scatterlayer .point").click(force=True)  # Plotly takes the click on a layer above the dot
     expect(page.get_by_test_id("stChatMessage").get_by_text(markup, exact=True).first).to_be_visible()
     expect(page.locator("[href*=planted], [src*=planted]")).to_have_count(0)
+    page.context.grant_permissions(["clipboard-read"])
+    page.get_by_role("tab", name="Hand-off").click()
+    page.locator(".st-key-copy_handoff button").click()
+    assert page.evaluate("navigator.clipboard.readText()").strip() == owner.handoff("", markup).strip()
     for title in ("Conflicts", "Conversations", "Recalls", "Q-values", "Growth", "Latency", "Memories"):
         go_to(page, title)
         expect(page.locator("[href*=planted], [src*=planted]")).to_have_count(0)
