@@ -173,7 +173,7 @@ def _rank(intent: Intent, library: Library, period: Period | None) -> tuple[list
         matches.append(EpisodeMatch(key, score, _relevance(intent, features, float(catalogue.closeness[at]))))
         if _opens_by_asking(held, library.turns(key)):
             asking[key] = bool(catalogue.slight[at])
-    return terms, _source_first(sorted(matches, key=lambda match: match.score, reverse=True), asking)
+    return terms, _with_source(sorted(matches, key=lambda match: match.score, reverse=True), asking)
 
 
 def _opens_by_asking(terms: Sequence[Term], turns: Sequence[Remark]) -> bool:
@@ -182,7 +182,7 @@ def _opens_by_asking(terms: Sequence[Term], turns: Sequence[Remark]) -> bool:
     return sum(term.share for term in terms if term.count(opening.lower())) >= 0.5 and asks_what_was_said(opening)
 
 
-def _source_first(matches: list[EpisodeMatch], asking: Mapping[int, bool]) -> list[EpisodeMatch]:
+def _with_source(matches: list[EpisodeMatch], asking: Mapping[int, bool]) -> list[EpisodeMatch]:
     """A question matches its own last asking best of all, but the answer is where the work was done.
 
     `asking` has the conversations that opened so, each with whether it did nothing more.
@@ -190,7 +190,11 @@ def _source_first(matches: list[EpisodeMatch], asking: Mapping[int, bool]) -> li
     source = next((each for each in matches if each.key not in asking), None)
     if source is None or source.relevance < _GIVEN_FROM:
         return matches
-    return [source, *(each for each in matches if each is not source and not asking.get(each.key))]
+    first, *rest = (each for each in matches if not asking.get(each.key))
+    if first is source:
+        return [first, *rest]
+    # One that went on may have changed the answer, so it stays first, with the source as its equal.
+    return [first, replace(source, score=first.score), *(each for each in rest if each is not source)]
 
 
 def _priors(catalogue: Catalogue, period: Period | None) -> dict[str, Column]:

@@ -67,7 +67,7 @@ _DONE = re.compile(
 _WORKING = re.compile(
     r"\b(?:let me(?! know)|let['’]s|I['’]ll|I will|I need to|I (?:can )?(?:see|notice|understand)|looking at"
     r"|I['’]m (?:now )?\w+ing|it (?:seems|looks like)|I apologi[sz]e|you['’]re (?:\w+ )?right)\b"
-    r"|^(?:wait|first|now that)\b|[让讓]我|我(?:[来來将將先再]|需要|看到)",
+    r"|^(?:wait|first|now that|now I have (?:a|the|all))\b|[让讓]我|[现現]在我|我(?:[来來将將先再]|需要|看到)",
     re.IGNORECASE,
 )
 _BOOKKEEPING = re.compile(r"\b(?:commit\w*|push\w*|(?:un)?staged|changelog)\b|提交|推送", re.IGNORECASE)

@@ -109,4 +109,4 @@ def test_a_question_asked_again_gets_the_work_and_not_its_last_asking(hub, chat,
     chat(hub, "only asked", question, "I have no record of that.")
     assert [each.conversation for each in hub.context(question).episodes] == ["design"]
     chat(hub, "went on", question, "I have no record of that.", "Add an index on the customer's id", "It is added.")
-    assert [each.conversation for each in hub.context(question).episodes] == ["design", "went on"]
+    assert {each.conversation for each in hub.context(question).episodes} == {"design", "went on"}

@@ -49,9 +49,7 @@ def test_an_approved_plan_is_the_assistants_and_names_the_aim(talk):
 def test_an_agents_report_is_taken_and_not_its_steps(talk):
     work = "I see the parser drops a row.\nI'll look.\n\nI've fixed the reader's handling of a final row."
     done = "Looking at the staged files, two are unrelated.\n\nCommitted as 1b3df75 with every hook passing."
-    assert write_recap(talk("Tune src/app/importer/csv/reader.py for speed", work, "next", done)).text.split(
-        "\n"
-    ) == [
+    assert write_recap(talk("Tune src/app/importer/csv/reader.py for speed", work, "next", done)).text.split("\n") == [
         "Aim (user): Tune csv/reader.py for speed",
         "Done (assistant): I've fixed the reader's handling of a final row.",
         "Stopped at (assistant): Committed as 1b3df75 with every hook passing.",
