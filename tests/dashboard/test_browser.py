@@ -235,7 +235,7 @@ def test_stored_markup_renders_nothing_and_fetches_nothing(owner, page):
     page.context.grant_permissions(["clipboard-read"])
     page.get_by_role("tab", name="Hand-off").click()
     page.locator(".st-key-copy_handoff button").click()
-    assert page.evaluate("navigator.clipboard.readText()").strip() == owner.handoff("", markup).strip()
+    assert page.evaluate("navigator.clipboard.readText()").strip() == owner.handoff(episode=1).strip()
     for title in ("Conflicts", "Conversations", "Recalls", "Q-values", "Growth", "Latency", "Memories"):
         go_to(page, title)
         expect(page.locator("[href*=planted], [src*=planted]")).to_have_count(0)
