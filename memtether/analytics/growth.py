@@ -48,7 +48,7 @@ def file_sizes_chart(view: View) -> go.Figure:
         chart.add_scatter(
             x=rows["at"], y=rows[column] / sizes.MEGABYTE, name=label, mode=mode, fill="tozeroy", line_color=colour
         )
-    return chart
+    return style.widened(chart)
 
 
 def accumulated(view: View, by: Split = "type") -> pd.DataFrame:
@@ -96,7 +96,7 @@ def accumulated_chart(view: View, by: Split = "type", measure: Measure = "rows")
             chart.add_scatter(
                 x=values.index, y=values, name=label, stackgroup="all", line={"color": colour, "width": 1}
             )
-    return chart.update_layout(barmode="stack", showlegend=True)
+    return style.widened(chart).update_layout(barmode="stack", showlegend=True)
 
 
 def expiring(view: View, days: float = 30, settings: Settings | None = None, limit: int = 500) -> pd.DataFrame:
@@ -130,7 +130,7 @@ def expiry_chart(view: View, calendar: pd.DataFrame) -> go.Figure:
     for name, _, colour in style.types_in(view, table["type"]):
         rows = table[table["type"] == name]
         chart.add_bar(x=rows["period"], y=rows["memories"], name=view.t(as_label(name)), marker_color=colour)
-    return chart.update_layout(barmode="stack", showlegend=True)
+    return style.widened(chart).update_layout(barmode="stack", showlegend=True)
 
 
 def _expiries(settings: Settings) -> str:

@@ -58,6 +58,8 @@ def percentiles_chart(view: View, rows: pd.DataFrame) -> go.Figure:
         chart.update_layout(hovermode="x unified", yaxis_rangemode="tozero")
         if by == "store_size":
             chart.update_xaxes(type="log", dtick=1 if rows[by].max() > 20 * rows[by].min() else "D2")
+        else:
+            style.widened(chart)
     else:
         chart = style.figure(view.t("Stage") if by == "stage" else view.t("Client"), unit)
         names = [view.t(as_label(name)) if by == "stage" else style.as_text(name, 40) for name in rows[by]]

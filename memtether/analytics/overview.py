@@ -5,6 +5,7 @@ import plotly.graph_objects as go
 
 from memtether.analytics import recalls, style
 from memtether.analytics.view import View, bucket, in_namespace, in_period
+from memtether.models import UNBELIEVED
 
 
 def is_empty(view: View) -> bool:
@@ -25,7 +26,7 @@ def clients(view: View) -> pd.DataFrame:
     """Each client's memories written, its recalls, and when it was last captured from and last recalled for."""
     wrote = view.scan(f"""FROM
         (SELECT source AS client, count(*) AS memories FROM memories m
-            WHERE {in_namespace("m")} AND {in_period("stated_at")} GROUP BY ALL)
+            WHERE status NOT IN {UNBELIEVED} AND {in_namespace("m")} AND {in_period("stated_at")} GROUP BY ALL)
         FULL JOIN (SELECT client, max(c.at) AS captured_at FROM capture_log c
             WHERE {in_namespace("c")} AND {in_period("c.at")} GROUP BY ALL) USING (client)""")
     table = wrote.merge(recalls.per_client(view), how="outer", on="client")
@@ -37,7 +38,8 @@ def learned(view: View) -> pd.DataFrame:
     """How many memories of each type were stated in each period."""
     return view.scan(
         f"""SELECT {bucket("stated_at")} AS period, type, count(*) AS memories FROM memories m
-        WHERE {in_namespace("m")} AND {in_period("stated_at")} GROUP BY ALL ORDER BY ALL""",
+        WHERE status NOT IN {UNBELIEVED} AND {in_namespace("m")} AND {in_period("stated_at")}
+        GROUP BY ALL ORDER BY ALL""",
         grain=view.grain("memories", "stated_at"),
     )
 
@@ -48,4 +50,4 @@ def learned_chart(view: View) -> go.Figure:
     for name, label, colour in style.types_in(view, table["type"]):
         rows = table[table["type"] == name]
         chart.add_bar(x=rows["period"], y=rows["memories"], name=label, marker_color=colour)
-    return chart.update_layout(barmode="stack", bargap=0.25, showlegend=True)
+    return style.widened(chart).update_layout(barmode="stack", bargap=0.25, showlegend=True)

@@ -5,6 +5,7 @@ import itertools
 import textwrap
 from collections.abc import Iterable
 
+import pandas as pd
 import plotly.graph_objects as go
 
 from memtether.analytics.labels import as_label
@@ -51,6 +52,16 @@ def as_dates(view: View, chart: go.Figure, axis: str) -> go.Figure:
     if view.language == "zh":  # Plotly names months in English
         stops = [{"dtickrange": [None, 86_399_999], "value": "%m-%d %H:%M"}]
         chart.layout[axis].update(tickformatstops=stops, tickformat="%Y-%m-%d", hoverformat="%Y-%m-%d %H:%M")
+    return chart
+
+
+def widened(chart: go.Figure) -> go.Figure:
+    """Show a chart's only moment among the days around it. Plotly would give it an axis of one millisecond."""
+    moments = {pd.Timestamp(moment) for trace in chart.data for moment in trace.x}
+    if len(moments) == 1:
+        (only,), day = moments, pd.Timedelta(days=1)
+        chart.update_xaxes(range=[only - 3 * day, only + 3 * day])
+        chart.update_traces(width=0.75 * day / pd.Timedelta(milliseconds=1), selector={"type": "bar"})
     return chart
 
 

@@ -36,7 +36,7 @@ def by_type_chart(view: View) -> go.Figure:
     for name, label, colour in style.types_in(view, table["type"]):
         rows = table[table["type"] == name]
         chart.add_scatter(x=rows["period"], y=rows["q_value"], name=label, mode="lines+markers", line_color=colour)
-    return _with_start(chart).update_layout(showlegend=True)
+    return _with_start(style.widened(chart)).update_layout(showlegend=True)
 
 
 def movers(view: View, limit: int = 50) -> pd.DataFrame:

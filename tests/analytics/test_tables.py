@@ -76,6 +76,17 @@ def test_times_and_periods_are_local(hub, view, clock):
     assert overview.learned(view)["period"].dt.day.tolist() == [2, 7]
 
 
+def test_a_first_days_chart_has_days_on_its_axis_and_counts_no_suggestion(hub, view):
+    hub.remember("I live in Leeds.")
+    hub.configure({"memory.confidence_threshold": 1.0})
+    hub.observe("I am allergic to peanuts.")
+    assert len(hub.suggestions()) == 1
+    assert overview.learned(view)["memories"].sum() == overview.clients(view)["memories"].sum() == 1
+    for chart in (overview.learned_chart(view), growth.accumulated_chart(view)):
+        first, last = chart.layout.xaxis.range
+        assert last - first > timedelta(days=1)
+
+
 def test_q_values_follow_feedback(hub, view):
     good, bad, idle = (hub.remember(text) for text in ("I live in Leeds.", "Builds run nightly.", "我养了一只猫。"))
     hub.search("Leeds", top_k=1)
