@@ -814,6 +814,7 @@ class Hub:
     def add_person(self, name: str, projects: str | Sequence[str] = ()) -> Person:
         """Add a teammate if they are new, and share these projects with them. Their tokens have them as `owner`."""
         with self._engine.call(self.caller, admin=True, writes=True) as call:
+            self._engine.screening.upgraded_projects()
             return self._engine.people.add(call, name, projects)
 
     def unshare(self, name: str, projects: str | Sequence[str]) -> Person:
@@ -846,6 +847,8 @@ class Hub:
         own and those shared with them. With neither that nor `namespaces`, it gets a namespace of its own name.
         """
         with self._engine.call(self.caller, admin=True) as call:
+            if owner is not None:
+                self._engine.screening.upgraded_projects()
             return self._engine.tokens.create(
                 call, name, Grant(namespaces, shared, owner, tags, types, read_only, private)
             )
@@ -880,6 +883,8 @@ class Hub:
         It lasts an hour, or a day for a teammate. `url` is where the device reaches the service, if by another name.
         """
         with self._engine.call(self.caller, admin=True) as call:
+            if person is not None:
+                self._engine.screening.upgraded_projects()
             return self._engine.invitations.create(call, person, projects, minutes, url)
 
     def invitations(self) -> list[Invitation]:

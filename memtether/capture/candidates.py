@@ -26,7 +26,6 @@ class Candidate:
     valid_from: datetime | None
     personal: bool  # about the person, and not about the project at hand
     rule: float = 0.0  # the chance that it is meant for every conversation from now on
-    may_be_personal: bool = False  # not surely about the project, and so not for a teammate to read
     proposed: bool = False  # the words are an assistant's, and the message accepts them
 
 
@@ -46,7 +45,6 @@ class Traits:
     type: MemoryType
     personal: bool
     rule: float
-    may_be_personal: bool
 
 
 @dataclass(frozen=True, slots=True)

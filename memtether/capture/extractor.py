@@ -18,7 +18,6 @@ from memtether.settings import ExtractionSettings
 # All in log-odds.
 _TRIGGER_BONUS = 1.5
 _FIRM_TRIGGER_FLOOR = 2.5
-_SURELY_THE_PROJECTS = -1.5
 _SUREST = 4.6  # 0.99: the labels are no surer than that
 _SUREST_QUESTION = 0.4  # "can we drop Python 3.9?" may have been answered with no
 _OUTRANKED = 1.5
@@ -45,10 +44,7 @@ class Extractor:
             Excerpted(text, [Excerpt(StatementSpan(0, len(text), "statement"), text, None)], False) for text in texts
         ]
         scores = self._scorer.score(alone, read_all=True)
-        return [
-            Traits(score.type, score.personal > 0, _chance(score.rule), score.personal > _SURELY_THE_PROJECTS)
-            for score in scores
-        ]
+        return [Traits(score.type, score.personal > 0, _chance(score.rule)) for score in scores]
 
 
 def statements_to_score(messages: Sequence[str], settings: ExtractionSettings) -> list[str]:
@@ -123,7 +119,6 @@ def _judge(excerpt: Excerpt, score: Score, message: Utterance) -> Candidate:
         valid_from=None if statement.whole else dates.valid_from(text, message.said_at, kind),
         personal=score.personal > 0,
         rule=_chance(score.rule),
-        may_be_personal=score.personal > _SURELY_THE_PROJECTS,
     )
 
 

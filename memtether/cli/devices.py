@@ -51,7 +51,7 @@ def invite(
     """Print a one-time line that joins another device, or a teammate's, to this memory."""
     from memtether.home.discovery import find_service
 
-    with open_own_hub("off") as hub:
+    with open_own_hub() as hub:
         if sys.stdin.isatty() and not (url or as_json):
             _offer_to_open_up(hub)
         new = hub.invite(person, [named(hub, each) for each in projects or ()], minutes=minutes, url=url)

@@ -51,7 +51,7 @@ def add(
     name: str, projects: Annotated[list[str] | None, typer.Argument(help=_PROJECTS)] = None, as_json: AsJson = False
 ) -> None:
     """Add a teammate if they are new, and share projects with them."""
-    with open_own_hub("off") as hub:
+    with open_own_hub() as hub:
         _report(hub, hub.add_person(name, [named(hub, each) for each in projects or ()]), as_json)
 
 

@@ -22,7 +22,7 @@ def create(
     as_json: AsJson = False,
 ) -> None:
     """Create a token. Without --shared or --namespace it gets a namespace of its own name."""
-    with open_own_hub("off") as hub:
+    with open_own_hub() as hub:
         token, secret = hub.create_token(
             name,
             namespaces=namespaces or (),

@@ -38,6 +38,7 @@ from memtether.engine.recaps import Recaps
 from memtether.engine.retrieval import Retrieval
 from memtether.engine.reviews import Reviews
 from memtether.engine.shared_settings import SharedSettings
+from memtether.engine.sharing import Screening
 from memtether.engine.spooled_prompts import SpooledPrompts
 from memtether.engine.tokens import Tokens
 from memtether.engine.transfer import Transfer
@@ -76,8 +77,9 @@ class Engine:
         housekeeper = Housekeeper(config, db, ledger, masking, digests, index, judgement, problems, projections, worker)
         self.housekeeper = housekeeper
 
+        self.screening = Screening(db, ledger, judgement)
         self.directory, self.people = Directory(db), People(db, ledger)
-        self.projects, self.links = Projects(db, ledger), Links(db, ledger, judgement, comparison)
+        self.projects, self.links = Projects(db, ledger, self.screening), Links(db, ledger, judgement, comparison)
         self.memories = Memories(db, ledger, digests, judgement, comparison, housekeeper)
         self.reviews = Reviews(db, ledger, digests, judgement, comparison)
         conflicts = self.conflicts = Conflicts(db, ledger, digests, housekeeper)

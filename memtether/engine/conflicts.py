@@ -139,6 +139,8 @@ def _choose(
         disputes.end(writer, old, new, disputes.takeover(old, new))
     if merged is not None:
         revisions.reword(writer, new, merged, None)
+        if old.personal:
+            writer.change(new.id, None, personal=True)
     if adopted:
         writer.change(new.id, None, by_model=False)
     return before

@@ -285,7 +285,8 @@ class Importer:
             draft.standing = draft.standing or standing.on_request(traits, draft.type if is_typed else None)
             if not is_typed:
                 draft.type = "fact" if draft.standing and traits.type == "progress" else traits.type
-            draft.personal |= traits.may_be_personal and is_project(draft.namespace) and not draft.speaker
+            if is_project(draft.namespace) and not draft.speaker:
+                draft.personal |= self.judgement.is_private(draft.content)
             run.call.caller.require_type(draft.type)
         batch = self.comparison.of(run.call, [each.draft for each in fresh])
         with self.ledger.changing(run.call.caller) as writer:

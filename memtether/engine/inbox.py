@@ -212,7 +212,7 @@ class Inbox:
             return candidate, None
         author = Caller(message.source, message.owner, tags=entry.tags, types=entry.types, private=message.private)
         draft = captured_draft(call, self.digests, author, message, candidate, namespace)
-        personal = placement.is_kept_from_teammates(db, author, message, candidate, namespace)
+        personal = placement.is_kept_from_teammates(db, self.judgement, message, candidate, namespace)
         return candidate, replace(draft, suggested=outcome == "suggested", personal=personal)
 
     def _store(self, call: Call, judged: list[_Judged], llm: "Llm | None", patience: float | None) -> Results:
@@ -284,7 +284,6 @@ def captured_draft(
         import_id=message.import_id,
         standing=standing.on_capture(candidate),
         rule=candidate.rule,
-        personal=(candidate.personal or candidate.may_be_personal) and author.shares(namespace),
         conversation=digests.said_in(message.source, message.conversation),
     )
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from memtether import reasons
 from memtether.capture import Candidate, Example, Extractor, Traits, Utterance
+from memtether.capture.audience import may_be_private
 from memtether.capture.voice import as_the_user_says_it
 from memtether.conflicts import Judge, Statement, Verdict, checked
 from memtether.engine.acceptances import exchanges_before, with_accepted
@@ -96,17 +97,19 @@ class Judgement:
     def traits(self, statement: str) -> Traits:
         return self.extractor().describe([as_the_user_says_it(statement)])[0]
 
+    def is_private(self, statement: str) -> bool:
+        """Whether teammates are kept from a statement: it may be private, or is a taste of its writer's."""
+        if may_be_private(as_the_user_says_it(statement), self.embedder):
+            return True
+        traits = self.traits(statement)
+        return traits.personal and traits.type == "preference"
+
     def extract(self, call: Call, messages: Sequence[MessageRecord], llm: "Llm | None" = None) -> list[list[Candidate]]:
         """Each message's statements, after any proposal that it accepts."""
         with self._database.read() as db:
             answered = [exchanges_before(call, db, message) for message in messages]
         stated = zip(messages, self._stated(call, messages, llm), answered, strict=True)
-        found = (with_accepted(call, message, own, before, self.embedder) for message, own, before in stated)
-        return [[self._placed(each) if each.proposed else each for each in own] for own in found]
-
-    def _placed(self, proposal: Candidate) -> Candidate:
-        """Its question is in the user's own words, which may be no teammate's business."""
-        return replace(proposal, may_be_personal=self.traits(proposal.text).may_be_personal)
+        return [with_accepted(call, message, own, before, self.embedder) for message, own, before in stated]
 
     def _stated(self, call: Call, messages: Sequence[MessageRecord], llm: "Llm | None") -> list[list[Candidate]]:
         said = [Utterance(each.text, call.time(each.time), each.at_work) for each in messages]
@@ -141,10 +144,7 @@ class Judgement:
 
     def _with_rules(self, candidates: list[Candidate]) -> list[Candidate]:
         described = self.extractor().describe([each.text for each in candidates])
-        return [
-            replace(each, rule=traits.rule, may_be_personal=traits.may_be_personal)
-            for each, traits in zip(candidates, described, strict=True)
-        ]
+        return [replace(each, rule=traits.rule) for each, traits in zip(candidates, described, strict=True)]
 
     @property
     def _configured(self) -> str | None:

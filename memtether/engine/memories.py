@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from memtether import reasons
 from memtether.clock import When
 from memtether.conflicts import Verdict
-from memtether.engine import checks, disputes, placement, revisions, standing
+from memtether.engine import checks, disputes, placement, revisions, sharing, standing
 from memtether.engine.acceptances import proposing_reply
 from memtether.engine.call import AsOf, Call, Names
 from memtether.engine.comparison import Comparison
@@ -109,10 +109,16 @@ class Memories:
             revisions.unbury(call, writer, self.digests.tombstones(draft.namespace, draft.content))
             (settled,) = batch.store(writer)
             row = writer.get(settled.id)
+            # Saying it again shares nothing. Only the user's express wish changes who reads it.
+            if details.personal is False and row.personal and not call.caller.model:
+                row = sharing.share(writer, row, MemoryFields(personal=False))
+            elif details.personal and draft.personal and not row.personal and not call.caller.model:
+                row = sharing.keep_personal(writer, row.id)
         batch.announce([settled])
         return call.memory(row)
 
     def correct(self, call: Call, id: str, content: str, start: int | None, expected_version: int | None) -> Memory:
+        turns_private = self._turns_private(call, id, content)
         with self.ledger.changing(call.caller) as writer:
             row = call.changeable(writer.db, id, expected_version)
             stored = revisions.new_wording(call, writer, self.digests, row, content)
@@ -120,8 +126,9 @@ class Memories:
             is_users_word = call.caller.model and (row.pinned or not row.by_model)
             if not is_users_word and not call.is_anothers(row):
                 row = _corrected(call, writer, row, stored, start)
+                row = sharing.keep_personal(writer, row.id) if turns_private else row
             elif row.content != stored:
-                row = _challenged(call, writer, row, stored, start)
+                row = _challenged(call, writer, row, stored, start, personal=row.personal or turns_private)
         self.housekeeper.prepare(vectors=True)
         return call.memory(self._compared_again(call, row) if had_ended and row.status == "active" else row)
 
@@ -166,7 +173,9 @@ class Memories:
             fields = _fields(call, call.unless_users_word(row), details, writer.now)
             if "namespace" in fields or fields.get("personal"):
                 conflicts.drop_pending_on(writer.db, row.id)
-            if fields:
+            if _gains_readers(writer, row, fields):
+                row = sharing.share(writer, row, fields)
+            elif fields:
                 row = writer.change(row.id, "updated", **fields)
             resealed = details.attributes and reseal_memory(writer, call.masking.guard, row)
             updated = call.memory(writer.get(row.id))
@@ -179,6 +188,15 @@ class Memories:
         recall = None if recall is None else checks.name(recall, "A recall's id")
         with self.ledger.changing(call.caller) as writer:
             return call.memory(revisions.reward(call, writer, call.visible(writer.db, id), reward, "feedback", recall))
+
+    def _turns_private(self, call: Call, id: str, content: str) -> bool:
+        """Whether a correction brings private words into a shared memory. A person's of another's is meant for them."""
+        with self.database.read() as db:
+            row = call.visible(db, id)
+        if row.personal or (row.owner != call.caller.owner and not call.caller.model):
+            return False
+        stored = call.masking.stored(checks.content(content))
+        return stored != row.content and self._is_shared(call, row.namespace) and self.judgement.is_private(stored)
 
     def _compared_again(self, call: Call, row: MemoryRecord) -> MemoryRecord:
         """Set a memory that a correction has brought back against what was said while it was away."""
@@ -194,7 +212,7 @@ class Memories:
         stored, attributes = call.masking.guard.admit(revisions.on_record(call, content), attributes)
         named = None if details.type is None else call.type(details.type)
         namespace, traits = call.namespace(details.namespace), self.judgement.traits(stored)
-        personal = traits.may_be_personal if details.personal is None else details.personal
+        personal = self._is_shared(call, namespace) and self._is_personal(call, stored, details.personal)
         chosen = None if details.standing is None else standing.chosen(details.standing, call.caller)
         return Draft(
             stored,
@@ -209,8 +227,14 @@ class Memories:
             pinned=bool(details.pinned),
             dated=False,
             standing=chosen or standing.on_request(traits, named),
-            personal=personal and self._is_shared(call, namespace),
+            personal=personal,
         )
+
+    def _is_personal(self, call: Call, stored: str, said: bool | None) -> bool:
+        """A model's word that a statement is about the project does not make it fit for teammates."""
+        if said is None or (not said and call.caller.model):
+            return self.judgement.is_private(stored)
+        return said
 
     def _is_shared(self, call: Call, namespace: str) -> bool:
         """What the home's owner files in some other namespace is meant for whoever has that."""
@@ -231,20 +255,28 @@ def _adopt(call: Call, writer: Writer, row: MemoryRecord, details: Details) -> D
     return details if acts_for_them else replace(details, standing=None)
 
 
+def _gains_readers(writer: Writer, row: MemoryRecord, fields: MemoryFields) -> bool:
+    if fields.get("personal", row.personal):
+        return False
+    return row.personal or ("namespace" in fields and has_teammates(writer.db, fields["namespace"]))
+
+
 def _corrected(call: Call, writer: Writer, row: MemoryRecord, stored: str, start: int | None) -> MemoryRecord:
     corrected = revisions.reword(writer, row, stored, start)
     was_wrong = corrected is not row and stored != row.content
     return revisions.reward(call, writer, corrected, 0, "corrected") if was_wrong else corrected
 
 
-def _challenged(call: Call, writer: Writer, row: MemoryRecord, stored: str, start: int | None) -> MemoryRecord:
+def _challenged(
+    call: Call, writer: Writer, row: MemoryRecord, stored: str, start: int | None, *, personal: bool
+) -> MemoryRecord:
     """A model's correction of the user's word, or one person's of another's: a new memory, in conflict with that."""
     since = writer.now if start is None else start
     draft = Draft(stored, row.type, row.namespace, row.confidence, since, writer.now, call.author())
-    draft = replace(draft, tags=row.tags, speaker=row.speaker, personal=row.personal)
+    draft = replace(draft, tags=row.tags, speaker=row.speaker, personal=personal)
     draft.standing = None if call.is_anothers(row) else standing.earned(row)
     new = writer.get(Settlement(writer, draft, call.settings).among([]).id)
-    if row.status == "active":
+    if row.status == "active" and not (personal and row.owner != new.owner):
         disputes.queue(
             writer,
             row,

@@ -3,6 +3,7 @@
 from memtether.capture import Candidate
 from memtether.engine.call import Call
 from memtether.engine.caller import Caller
+from memtether.engine.judgement import Judgement
 from memtether.engine.people import has_teammates
 from memtether.namespaces import is_project
 from memtether.recall.mentions import is_about_this_project
@@ -25,12 +26,13 @@ def of_captured(db: Connection, message: MessageRecord, entry: QueueRecord, cand
 
 
 def is_kept_from_teammates(
-    db: Connection, author: Caller, message: MessageRecord, candidate: Candidate, namespace: str
+    db: Connection, judgement: Judgement, message: MessageRecord, candidate: Candidate, namespace: str
 ) -> bool:
-    """What may be about its author is, and so is what was said of a project in a chat that is no part of it."""
-    if candidate.personal or candidate.may_be_personal:
-        return author.shares(namespace) or has_teammates(db, namespace)
-    return namespace != message.namespace and is_project(namespace) and has_teammates(db, namespace)
+    """What may be private is, and so is what was said of a project in a chat that is no part of it."""
+    if namespace != message.namespace and is_project(namespace) and has_teammates(db, namespace):
+        return True
+    is_shared = Caller(message.source, message.owner).shares(namespace) or has_teammates(db, namespace)
+    return is_shared and (candidate.personal or judgement.is_private(candidate.text))
 
 
 def is_out_of_place(db: Connection, call: Call, scope: Scope, row: MemoryRecord) -> bool:

@@ -10,6 +10,7 @@ from memtether.engine.directory import Entry
 from memtether.engine.ledger import Ledger
 from memtether.engine.people import members_by_project
 from memtether.engine.recognition import Recognition
+from memtether.engine.sharing import Screening
 from memtether.errors import Forbidden, InvalidInput, NotFound
 from memtether.home.identity import ProjectIdentity
 from memtether.models import Project
@@ -34,6 +35,7 @@ class _Placement:
 class Projects:
     database: Database
     ledger: Ledger
+    screening: Screening
 
     def locate(self, call: Call, identity: ProjectIdentity, *, create: bool = True) -> str | None:
         """The namespace of a folder's project, if the caller may use it. Only something new takes the write lock."""
@@ -86,12 +88,15 @@ class Projects:
         return self.get(call, namespace)
 
     def link(self, call: Call, project: str, into: str) -> str:
+        source, target = _manageable(call, call.namespace(project)), self.get(call, into).namespace
+        if not is_project(source) and source != target:
+            if source == call.namespace() or person_of(source):
+                raise InvalidInput(f"{source!r} is a personal namespace. Move its memories one by one instead.")
+            self.screening.namespace(source)
         with self.ledger.changing(call.caller) as writer:
-            source, target = _manageable(call, call.namespace(project)), self.get(call, into).namespace
+            source, target = projects.current(writer.db, source), projects.current(writer.db, target)
             if source == target:
                 raise InvalidInput(f"{project!r} and {into!r} are one project already.")
-            if not is_project(source) and (source == call.namespace() or person_of(source)):
-                raise InvalidInput(f"{source!r} is a personal namespace. Move its memories one by one instead.")
             if not projects.is_in_use(writer.db, source):
                 raise NotFound(f"There is no project or namespace {project!r}. `memtether projects` lists them.")
             links.link(writer.db, source, target)

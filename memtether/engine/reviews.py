@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from memtether import limits, reasons
 from memtether.capture import Candidate, grade, retrain
 from memtether.capture.candidates import vetoed
-from memtether.engine import checks, revisions, standing, suggestions
+from memtether.engine import checks, placement, revisions, standing, suggestions
 from memtether.engine.call import Call, Names, Namespaces
 from memtether.engine.caller import Caller
 from memtether.engine.comparison import Comparison
@@ -114,7 +114,10 @@ class Reviews:
         logged, message, candidate = self._logged(call, capture)
         author = Caller(message.source, message.owner, private=message.private)
         sure = replace(candidate, confidence=1.0)
-        batch = self.comparison.of(call, [captured_draft(call, self.digests, author, message, sure, logged.namespace)])
+        draft = captured_draft(call, self.digests, author, message, sure, logged.namespace)
+        with self.database.read() as db:
+            draft.personal = placement.is_kept_from_teammates(db, self.judgement, message, sure, logged.namespace)
+        batch = self.comparison.of(call, [draft])
         with self.ledger.changing(call.caller) as writer:
             (settled,) = batch.store(writer)
             logs.note_rescued(writer.db, capture, settled.id)

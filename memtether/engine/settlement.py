@@ -211,7 +211,6 @@ class Settlement:
             stated_at=max(row.stated_at, draft.stated_at),
             renewed_at=max(row.renewed_at, self._renewed_at),
             pinned=row.pinned or draft.pinned,
-            personal=row.personal and (draft.personal or draft.message is not None),  # only a request shares it
             by_model=draft.author.model,
             import_id=draft.import_id and row.import_id,  # said outside any import, it outlives an undo
             tags=tuple(dict.fromkeys([*row.tags, *draft.tags])),

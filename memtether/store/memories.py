@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from memtether.namespaces import PROJECT_PREFIX
 from memtether.store.records import (
     MemoryRecord,
 )
@@ -56,6 +57,16 @@ def listed(
     where, parameters = scope.where()
     statement = f"{_PRESENT} WHERE {where} AND status IN {EACH} ORDER BY key DESC LIMIT ? OFFSET ?"
     return records(db, MemoryRecord, statement, *parameters, as_list(statuses), _at_most(limit), offset)
+
+
+def shared_in(db: Connection, namespace: str) -> list[MemoryRecord]:
+    """Those that are not personal, whatever their status."""
+    return records(db, MemoryRecord, f"{_PRESENT} WHERE namespace = ? AND NOT personal", namespace)
+
+
+def shared_in_projects(db: Connection, last_key: int) -> list[MemoryRecord]:
+    statement = f"{_PRESENT} WHERE key <= ? AND instr(namespace, ?) = 1 AND NOT personal"
+    return records(db, MemoryRecord, statement, last_key, PROJECT_PREFIX)
 
 
 def history(db: Connection, id: str) -> list[MemoryRecord]:

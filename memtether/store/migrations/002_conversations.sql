@@ -93,6 +93,8 @@ ALTER TABLE memories ADD COLUMN personal INTEGER NOT NULL DEFAULT 0;
 UPDATE memories SET personal = 1
 WHERE type IN ('fact', 'preference', 'constraint') AND (source, owner) IN (SELECT name, owner FROM tokens)
     AND (content LIKE 'I %' OR content LIKE 'I''%' OR content LIKE 'My %' OR content GLOB '我[^们們]*');
+-- The rest takes the model, and is judged before a project is next shared.
+INSERT INTO meta SELECT 'unscreened', key FROM memories WHERE namespace LIKE 'project:%' ORDER BY key DESC LIMIT 1;
 CREATE INDEX memories_personal ON memories (namespace) WHERE personal;
 CREATE INDEX messages_owned ON messages (namespace) WHERE owner IS NOT NULL;
 
