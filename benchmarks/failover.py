@@ -1,6 +1,6 @@
 """Two services and 16 writers on PostgreSQL. In each round one service is killed and the server crashes.
 
-python -m benchmarks.failover [--rounds 50]
+python -m benchmarks.failover [--rounds 50] [--minutes M]
 """
 
 import argparse
@@ -13,6 +13,7 @@ import tempfile
 import threading
 import time
 from collections import Counter
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -54,7 +55,7 @@ class Writers:
     """Each sends a request to either service until one answers it, as a client behind a balancer would."""
 
     def __init__(self, services: list[Service]) -> None:
-        self.services, self.done = services, threading.Event()
+        self.services, self.done, self.awake = services, threading.Event(), threading.Event()
         self.remembered: dict[str, str] = {}  # text -> the id that was acknowledged
         self.said: list[str] = []
         self.retries: list[str] = []
@@ -78,6 +79,7 @@ class Writers:
 
     def _send(self, client: httpx.Client, chance: random.Random, path: str, body: dict) -> dict:
         for _ in range(1000):
+            self.awake.wait()
             try:
                 answer = client.post(chance.choice(self.services).url + path, json=body)
                 if answer.status_code != 503:
@@ -89,7 +91,7 @@ class Writers:
         raise TimeoutError("The services did not come back.")
 
 
-def run(cluster: Cluster, store: str, folder: Path, rounds: int) -> tuple[Writers, dict[str, int]]:
+def run(cluster: Cluster, store: str, folder: Path, rounds: Iterable[int]) -> tuple[Writers, dict[str, int]]:
     """What was acknowledged, and the count of each kind of fault."""
     services, chance = [Service(folder / name, store) for name in ("one", "two")], random.Random(0)
     writers = Writers(services)
@@ -99,19 +101,25 @@ def run(cluster: Cluster, store: str, folder: Path, rounds: int) -> tuple[Writer
             service.start()
         client = httpx.Client(headers={"Authorization": f"Bearer {_TOKEN}"}, timeout=120, trust_env=False)
         pool = stack.enter_context(ThreadPoolExecutor(WRITERS))
+        stack.callback(writers.awake.set)
         stack.callback(writers.done.set)
         jobs = [pool.submit(writers.write, client, number) for number in range(WRITERS)]
-        for victim in itertools.islice(itertools.cycle(services), rounds):
+        for number in rounds:
+            victim = services[number % 2]
+            writers.awake.set()
             for fault in (victim.kill, cluster.stop):
                 due = len(writers) + _ANSWERS_BETWEEN_FAULTS
                 while len(writers) < due and not any(job.done() for job in jobs):
                     time.sleep(0.01)
                 time.sleep(chance.uniform(0, 0.1))
                 fault()
+            time.sleep(_PAUSE)
+            writers.awake.clear()  # or they would take the cores that the restart needs
             cluster.start()
             victim.close()
             victim.start()
         writers.done.set()
+        writers.awake.set()
         for job in jobs:
             job.result()
         client.close()
@@ -142,10 +150,17 @@ def _faults(writers: Writers, home: Path, store: str) -> dict[str, int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rounds", type=int, default=50)
-    rounds = parser.parse_args().rounds
+    parser.add_argument("--minutes", type=float, default=60, help="begin no round after this long")
+    options, started, begun = parser.parse_args(), time.monotonic(), []
+
+    def rounds() -> Iterable[int]:
+        while len(begun) < options.rounds and time.monotonic() - started < options.minutes * 60:
+            begun.append(len(begun))
+            yield begun[-1]
+
     with Cluster({}) as cluster, tempfile.TemporaryDirectory() as folder:
-        writers, faults = run(cluster, cluster.new_database(), Path(folder), rounds)
-    print(f"{rounds} rounds: {len(writers.remembered)} memories and {len(writers.said)} messages acknowledged")
+        writers, faults = run(cluster, cluster.new_database(), Path(folder), rounds())
+    print(f"{len(begun)} rounds: {len(writers.remembered)} memories and {len(writers.said)} messages acknowledged")
     print(f"Requests sent again: {dict(Counter(writers.retries))}")
     print(faults)
     raise SystemExit(any(faults.values()))

@@ -38,6 +38,7 @@ from memtether.store.postgres.connection import PostgresConnection
 SERVER = {"shared_buffers": "4GB", "max_wal_size": "16GB"}
 REAL, BASE = 5_000, 20_000  # vectors of the real model; distinct texts
 SIDES = "SQLite", "PostgreSQL"
+PID_FILES: list[Path] = []  # of the server, whose processor time counts too
 _FIELDS = "type, search_text, valid_from, stated_at, confidence"
 _COPIES = f"""INSERT INTO memories (key, id, namespace, content, {_FIELDS})
     SELECT key + {{shift}}, 'm' || (key + {{shift}}), {{namespace}}, content || ' #{{shift}}', {_FIELDS}
@@ -143,9 +144,6 @@ def processor_seconds() -> float:
     return total
 
 
-PID_FILES: list[Path] = []
-
-
 @contextlib.contextmanager
 def spending(label: str) -> Iterator[None]:
     started, spent = time.perf_counter(), processor_seconds()
@@ -217,7 +215,7 @@ def many_namespaces(stores: Stores, count: int) -> None:
             compare(f"One search in each namespace of 1,000, up to {part[-1]}", services, asked, search)
     for side, home in stores.homes.items():
         with Hub.open(home) as hub:
-            lock_times(side, hub, random.Random(0).choices(names, k=60))
+            lock_times(side, hub, random.Random(0).choices(names, k=30))
 
 
 def lock_times(side: str, hub: Hub, names: list[str]) -> None:
@@ -249,8 +247,8 @@ def lock_times(side: str, hub: Hub, names: list[str]) -> None:
             held.clear()
             call(text, name)
             each.append(sum(held) * 1000)
-        median = np.median(each)
-        print(f"  {side:<11} {kind:<23} holds the lock for {median:.1f} ms: {1000 / median:.0f} a second")
+        quick, median = np.percentile(each, [10, 50])
+        print(f"  {side:<11} {kind:<23} holds the lock for {median:.1f} ms; the quickest tenth, {quick:.1f} ms")
 
 
 def recall_on_both(cluster: Cluster, folder: Path, scratch: Path, path: Path) -> None:

@@ -144,6 +144,6 @@ def test_a_crash_in_mid_turn_does_not_lose_its_message(open_home, cluster, store
 
 def test_killed_services_and_a_crashing_server_lose_nothing_and_double_nothing(cluster, store, tmp_path):
     """`python -m benchmarks.failover` is the long run."""
-    writers, faults = failover.run(cluster, store, tmp_path, rounds=2)
+    writers, faults = failover.run(cluster, store, tmp_path, rounds=range(2))
     assert writers.said and writers.remembered and writers.retries
     assert faults == dict.fromkeys(faults, 0)
