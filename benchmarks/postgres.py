@@ -223,12 +223,18 @@ def lock_times(side: str, hub: Hub, names: list[str]) -> None:
     database, held = hub._engine.database, []
     locked = database._locked
 
+    def clocks(pid: int | None) -> np.ndarray:
+        """The time, and the processor time of this thread and of its server's process."""
+        theirs = int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9 if pid else 0
+        return np.array([time.perf_counter(), time.thread_time() + theirs])
+
     @contextlib.contextmanager
     def timed(*arguments):
         with locked(*arguments) as db:
-            started = time.perf_counter()
+            pid = db.raw.info.backend_pid if side == "PostgreSQL" else None
+            started = clocks(pid)
             yield db
-        held.append(time.perf_counter() - started)
+        held.append(clocks(pid) - started)
 
     def chat(text: str, name: str) -> None:
         hub.turn(text, key=text, conversation=name, namespace=name)
@@ -241,14 +247,14 @@ def lock_times(side: str, hub: Hub, names: list[str]) -> None:
         "turn, with its capture": chat,
         "search, for its log": lambda text, name: hub.search(text, name),
     }
-    for seed, (kind, call) in enumerate(calls.items(), 10):
+    for seed, (kind, call) in enumerate(calls.items(), time.time_ns()):
         each = []
         for text, name in zip(sentences(len(names), requests=kind != "remember", seed=seed), names, strict=True):
             held.clear()
             call(text, name)
-            each.append(sum(held) * 1000)
-        quick, median = np.percentile(each, [10, 50])
-        print(f"  {side:<11} {kind:<23} holds the lock for {median:.1f} ms; the quickest tenth, {quick:.1f} ms")
+            each.append(sum(held, np.zeros(2)) * 1000)
+        taken, spent = np.median(each, axis=0)
+        print(f"  {side:<11} {kind:<23} holds the lock for {taken:.1f} ms, {spent:.1f} ms of processor time")
 
 
 def recall_on_both(cluster: Cluster, folder: Path, scratch: Path, path: Path) -> None:
