@@ -58,7 +58,7 @@ def upload_form() -> None:
 
 def _found_histories() -> None:
     for number, history in enumerate(find_histories(hub().settings.privacy.excluded_folders)):
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             label = t("Import from {name}", name=history.name)
             asked = st.button(label, f"import_found_{number}", icon=":material/history:")
             expiry = t("{name} deletes its transcripts after 30 days, unless set otherwise.", name=history.name)

@@ -16,6 +16,7 @@ TEXT_FIELDS = {
     "reply": ("last_assistant_message", "prompt_response", "text"),
     "compact": (),
 }
+_TURN = ("turn_id", "prompt_id", "generation_id", "message_id", "timestamp")
 _EVENT_NAME = ("hook_event_name", "hookEventName")
 
 
@@ -60,7 +61,7 @@ def read_call(event: str, client: str, payload: "Json") -> "Json":
         "event": event,
         "client": client,
         "session": session,
-        "turn": _first(payload, "turn_id", "prompt_id", "generation_id", "timestamp") or _size(transcript),
+        "turn": _first(payload, *_TURN) or _size(transcript),
         "source": _first(payload, "source"),
         "text": text.encode(errors="ignore").decode(),  # a client may cut an emoji in two
         "folders": [folder[1:] if folder[2:3] == ":" else folder for folder in folders],  # Cursor writes /c:/code

@@ -57,9 +57,9 @@ def _run(event: str, client: str, home: Path) -> None:
     if ("agent_id" in payload or "agentId" in payload) and event != "start":
         return  # a subagent: its prompts are written by a model
     call = read_call(event, client, payload)
-    if event == "prompt" and is_generated(client, payload) and not call["text"].strip():
-        return  # Qwen Code reports each tool's result as a prompt
     is_typed = event == "prompt" and _keep_typed(home, call, payload)
+    if event == "prompt" and is_generated(client, payload) and not call["text"]:
+        return  # Qwen Code reports each tool's result as a prompt
     if service := joined_service(home):
         from memtether.clients.device_hook import answer_on_device
 

@@ -113,7 +113,8 @@ def open_export(
             allowed, excluded = outside_excluded(path, containers.folder_files(path, options), excluded_folders)
             survey.add(allowed)
         elif path.suffix == ".db" and path.is_file() and opencode.is_store(path):
-            return Export(path, formats.OPENCODE, [files.on_disk(path, options)])
+            kind = formats.KILO if path.name.startswith("kilo") else formats.OPENCODE
+            return Export(path, kind, [files.on_disk(path, options)])
         elif containers.is_zip(file := _single_file(path, options)):
             survey.add(survey.unpacker.members(file))
         else:

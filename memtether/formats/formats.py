@@ -57,7 +57,8 @@ CSV = Format("CSV", "csv", table.read)
 NOTES = Format("Markdown notes", "notes", notes.read)
 PLAIN = Format("Plain messages", "import", plain.read, plain.recognises)
 SPECSTORY = Format("SpecStory history", "specstory", specstory.read)
-OPENCODE = Format("OpenCode or Kilo history", "opencode", opencode.read)
+OPENCODE = Format("OpenCode history", "opencode", opencode.read)
+KILO = Format("Kilo history", "kilo-code", opencode.read)
 GENERIC = (PLAIN, NOTES, CSV)
 # Most specific first. In a folder or zip, the first one present is the export and the rest are its attachments.
 FORMATS = (

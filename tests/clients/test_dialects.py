@@ -112,6 +112,14 @@ def test_a_hook_that_another_tool_runs_does_nothing(keyword_hub, fire, monkeypat
     assert stored(keyword_hub, "messages") == []
 
 
+def test_a_tools_result_does_not_part_qwens_reply_from_its_prompt(keyword_hub, fire):
+    prompt, stop, _ = TURNS["qwen-code"]
+    fire("prompt", "qwen-code", prompt)
+    fire("prompt", "qwen-code", SESSION | {"prompt": "<system-reminder>Go on</system-reminder>"})
+    fire("reply", "qwen-code", SESSION | stop)
+    assert stored(keyword_hub, "replies") == [REPLY]
+
+
 def test_the_prompt_of_copilots_subagent_is_not_the_users(keyword_hub, fire):
     assert fire("prompt", "copilot-cli", TURNS["copilot-cli"][0] | {"agentId": "a1"}) == ""
     assert stored(keyword_hub, "messages") == []
