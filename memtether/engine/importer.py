@@ -266,7 +266,8 @@ class Importer:
             self._capture(run, self.inbox.lease(taken))
 
     def _store_message(self, run: _Run, writer: Writer, incoming: Incoming) -> int | None:
-        id, reply = self.inbox.add(run.call, writer, incoming), run.last_replies.pop(incoming.conversation, None)
+        id = None if _was_heard_by_hook(run.call, writer, incoming) else self.inbox.add(run.call, writer, incoming)
+        reply = run.last_replies.pop(incoming.conversation, None)
         if id is not None:
             thread = filing.thread_of(run.call, incoming.namespace, incoming.conversation)
             filing.file_message(
@@ -307,6 +308,12 @@ class Importer:
                 if not messages.is_seen(db, each.identity)
                 and not erasure.is_buried(db, self.digests.tombstones(each.draft.namespace, each.draft.content))
             ]
+
+
+def _was_heard_by_hook(call: Call, writer: Writer, incoming: Incoming) -> bool:
+    """A connected client's transcript repeats what its hooks took, which name a conversation `source:session`."""
+    thread = filing.thread_of(call, incoming.namespace, f"{call.caller.name}:{incoming.conversation}")
+    return messages.last_alike(writer.db, thread, incoming.text, writer.now) is not None
 
 
 def _store_reply(run: _Run, writer: Writer, reply: _Reply) -> None:

@@ -1,6 +1,9 @@
 """The database of OpenCode, and of Kilo, which is built on it."""
 
+import functools
 import json
+import os
+import re
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -19,6 +22,10 @@ _TEXT_PARTS = """
     WHERE CASE WHEN json_valid(part.data) THEN json_extract(part.data, '$.type') = 'text' ELSE TRUE END
     ORDER BY session.time_created, session.id, message.time_created, message.id, part.id
 """
+_FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.S)
+_INSERTION = re.compile(r"\$ARGUMENTS|\$\d|!`")
+_TELLING_CHARS = 20
+_BUILT_IN = ("Create or update `AGENTS.md` for this repository.",)
 
 
 def is_store(path: Path) -> bool:
@@ -26,6 +33,7 @@ def is_store(path: Path) -> bool:
 
 
 def read(file: File) -> Iterator[ImportRecord]:
+    openings = functools.cache(_command_openings)
     found = rows(file.path, _TEXT_PARTS) if file.path else ()
     for (id, session, parent, folder, created, data), group in groupby(found, lambda row: row[:-1]):
         try:
@@ -37,9 +45,21 @@ def read(file: File) -> Iterator[ImportRecord]:
         text = "\n\n".join(as_text(part.get("text")) for part in parts if not part.get("synthetic"))
         if parent:
             yield reasons.SUBAGENT
+        elif message.get("role") == "user" and text.startswith(openings(as_text(folder))):
+            yield reasons.CLIENT_TEXT
         elif message.get("role") != "user":
             yield reasons.NOT_THE_USER if message.get("summary") else reply(text, session, stamp(created), folder)
         else:
             yield (
                 ImportedMessage(text, id, session, time=stamp(created), folder=folder) if text else reasons.CLIENT_TEXT
             )
+
+
+def _command_openings(folder: str) -> tuple[str, ...]:
+    """A saved command's text is stored as the user's, with no mark on it."""
+    settings = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config").expanduser()
+    roots = [root for name in ("opencode", "kilo") for root in (settings / name, Path(folder, f".{name}"))]
+    paths = (path for root in roots if root.is_absolute() for path in root.glob("command*/**/*.md") if path.is_file())
+    templates = (_FRONT_MATTER.sub("", path.read_text("utf-8-sig", "replace")) for path in paths)
+    openings = (_INSERTION.split(template)[0].strip() for template in templates)
+    return (*_BUILT_IN, *(opening for opening in openings if len(opening) >= _TELLING_CHARS))

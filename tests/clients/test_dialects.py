@@ -84,6 +84,15 @@ def test_a_turn_is_given_memory_and_kept_with_its_reply(keyword_hub, fire, user_
     assert (stored(keyword_hub, "messages"), stored(keyword_hub, "replies")) == ([QUESTION], [REPLY])
 
 
+def test_importing_a_transcript_adds_only_what_the_hooks_missed(keyword_hub, fire, user_home):
+    start = {"type": "session.start", "data": {"sessionId": "s1"}}
+    stop = transcript(user_home, [start, {"type": "user.message", "data": {"content": "I keep bees"}}, *EVENTS])
+    fire("prompt", "copilot-cli", TURNS["copilot-cli"][0])
+    fire("reply", "copilot-cli", SESSION | stop)
+    assert keyword_hub.import_file(stop["transcriptPath"]).already_known == 1
+    assert (stored(keyword_hub, "messages"), stored(keyword_hub, "replies")) == ([QUESTION, "I keep bees"], [REPLY])
+
+
 def test_an_earlier_reply_is_not_taken_for_one_that_was_never_written(keyword_hub, fire, user_home):
     fire("prompt", "copilot-cli", TURNS["copilot-cli"][0])
     fire("reply", "copilot-cli", SESSION | transcript(user_home, [*EVENTS, *EVENTS[:2]]))

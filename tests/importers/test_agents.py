@@ -90,7 +90,10 @@ def opencode(save, project):
         ("s1", {"role": "assistant"}, [{"type": "reasoning", "text": NOT_MINE}, {"text": ANSWER}]),
         ("s1", {"role": "assistant", "summary": True}, [{"text": NOT_MINE}]),
         ("s2", {"role": "user"}, [{"text": NOT_MINE}]),
+        ("s1", {"role": "user"}, [{"text": f"{NOT_MINE} about bees"}]),
     ]
+    (commands := project / ".opencode/commands").mkdir(parents=True)
+    (commands / "fruit.md").write_text(f"---\ndescription: Fruit\n---\n{NOT_MINE} $ARGUMENTS")
     with closing(sqlite3.connect(path := project / "opencode.db")) as db, db:
         db.executescript(
             "CREATE TABLE session (id, parent_id, directory, time_created); CREATE TABLE part (id, message_id, data);"
@@ -107,7 +110,8 @@ def opencode(save, project):
 
 
 @pytest.fixture
-def project(tmp_path):
+def project(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     (tmp_path / "my").mkdir()  # a wrong reading of Cursor's name for the project
     (folder := tmp_path / "客户/my-app.v2").mkdir(parents=True)
     return folder
