@@ -31,7 +31,7 @@ def read_by(reader):
 @pytest.mark.parametrize("model", ["hub", "keyword_hub"])
 def test_a_remark_that_names_nobody_is_private_and_a_terse_fact_is_not(request, model):
     hub = request.getfixturevalue(model)
-    facts = ["Never push to main.", "数据库用 PostgreSQL。"]
+    facts = ["Never push to main.", "We switched payments from Stripe to Adyen.", "数据库用 PostgreSQL。"]
     for statement in (
         *facts,
         PAY,
