@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from memtether import limits, reasons
 from memtether.capture import clauses
 from memtether.capture.statements import StatementSpan, split
+from memtether.capture.triggers import only_points
 from memtether.privacy.discretion import off_the_record
 from memtether.privacy.forget_requests import asks_to_forget
 from memtether.settings import ExtractionSettings
@@ -65,6 +66,8 @@ def _joined(before: StatementSpan, statement: StatementSpan) -> StatementSpan:
 def _veto(statement: StatementSpan, text: str, min_length: int) -> str | None:
     if statement.mood == "question" and not clauses.proposes(text):
         return reasons.say("question")
+    if statement.trigger and only_points(text):
+        return reasons.say("only_points")
     if len(text) > (limits.CONTENT_CHARS if statement.trigger else _LONGEST_UNPROMPTED):
         return reasons.say("too_long")
     if not statement.trigger and len(text.encode(errors="replace")) < min_length:

@@ -37,12 +37,15 @@ _INDENTED = re.compile(r"(?: {4}|\t)\s*+(?![-*•]|\d+[.)、])")
 _SYMBOL = re.compile(r"[{}\[\]<>=;|\\_^]")
 
 _REST_OF_LINE = re.compile(r"(?:(?!```)[^\r\n])*+")
+_ITEM = r"(?:[ \t]{2}|\t|[ ]?(?:[-*•·+][ ]|\||\d{1,2}[.)、]))"
 _ATTACHED = re.compile(
-    r"""\s*+(?P<fence>`{3,}+|~{3,}+)(?s:.*?)(?:(?P=fence)|\Z)
-    | (?:[ \t]*+\r?\n)++(?:[ \t]{2}|\t|[ ]?(?:[-*•·+][ ]|\||\d{1,2}[.)、]))(?![ \t]*+```)[^\r\n]*+""",
+    rf"""(?:\s*+(?i:(?:and|also|plus)(?:\ th(?:is|ese)(?:\ one)?)?|(?:还有|以及)(?:这.)?)[:：])?
+    (?: \s*+(?P<fence>`{{3,}}+|~{{3,}}+)(?s:.*?)(?:(?P=fence)|\Z)
+    | (?:[ \t]*+\r?\n)++{_ITEM}(?![ \t]*+```)[^\r\n]*+ )""",
     re.VERBOSE,
 )
-_PARAGRAPH = re.compile(r"\s*+[^\r\n]++(?:\r?\n[ \t]*+\S[^\r\n]*+)++")
+_ITEM_LINE = re.compile(_ITEM)
+_PARAGRAPH = re.compile(r"\s*+(?P<first>[^\r\n]++)(?P<more>\r?\n[ \t]*+\S[^\r\n]*+)*+")
 
 _OPAQUE = re.compile(
     r"⟦[^⟦⟧]*+⟧|\[[^\[\]\n]{1,60}\]|`[^`\n]{1,200}`|https?://[!-~]*[\w/]|《[^《》\n]{1,60}》", re.ASCII
@@ -115,10 +118,10 @@ def _hide_lines(text: str) -> str:
     return _WRAPPED_LINE.sub(lambda found: " " * len(found[0]), text).replace("’", "'")
 
 
-def end_of_attachment(text: str, line_at: int, words_end: int) -> int | None:
+def end_of_attachment(text: str, line_at: int, words_end: int, *, is_named: bool) -> int | None:
     """Where the code, list or table ends that follows the line at `line_at`. None if the line stands alone.
 
-    After a line that ends in a colon, a plain paragraph of several lines counts too.
+    After a line that ends in a colon, a plain paragraph counts too: one of several lines, of code, or that `is_named`.
     """
     line = _REST_OF_LINE.match(text, line_at)
     position = line.end() if line else words_end
@@ -126,8 +129,25 @@ def end_of_attachment(text: str, line_at: int, words_end: int) -> int | None:
     while part := _ATTACHED.match(text, position):
         end = position = part.end()
     if end is None and text[:position].rstrip().endswith((":", "：")) and (part := _PARAGRAPH.match(text, position)):
-        end = part.end()
+        end = part.end() if is_named or part["more"] or _is_machine_line(part["first"]) else None
     return end and len(text[:end].rstrip())
+
+
+def attachment_above(text: str, floor: int, line_at: int) -> Span | None:
+    """The code, list or table that ends right above `line_at`, with the line that introduces it. Not before `floor`."""
+    above = text[floor:line_at].rstrip()
+    start = len(above)
+    if (mark := above[-3:]) in ("```", "~~~"):
+        fence = above[len(above.rstrip(mark[0])) :]
+        start = above.rfind(fence, 0, -len(fence))
+    elif "\n" in text[floor + len(above) : line_at]:
+        while start and _ITEM_LINE.match(above, line := above.rfind("\n", 0, start - 1) + 1):
+            start = line
+    if not 0 <= start < len(above):
+        return None
+    if (lead := above[:start].rstrip()).endswith((":", "：")):
+        start = lead.rfind("\n") + 1
+    return floor + start, floor + len(above)
 
 
 def hides_a_paste(text: str, masked: str) -> bool:

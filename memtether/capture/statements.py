@@ -9,7 +9,7 @@ from itertools import islice
 from memtether.capture import clauses, frames, prose
 from memtether.capture.clauses import Mood
 from memtether.capture.frames import Frame
-from memtether.capture.triggers import Trigger, find_trigger
+from memtether.capture.triggers import Trigger, find_trigger, only_points
 
 MAX_STATEMENTS = 40
 _SENTENCES_AT_EACH_END = 150
@@ -62,26 +62,48 @@ class _Reader:
         elif self._heads_a_list and self.statements and self.statements[-1].trigger is self._trigger:
             self._trigger, self._heads_a_list = None, False
         if whole := self._kept_whole(start, end):
-            self.statements.append(whole)
-            self._read_to = whole.end
+            self.statements = [*(each for each in self.statements if each.end <= whole.start), whole]
+            self._read_to = max(whole.end, end)
             return
         for spans in self._passages(start, end):
             for run in clauses.runs(self.masked, spans):
                 self._add(run)
 
     def _kept_whole(self, start: int, end: int) -> StatementSpan | None:
-        """A request to remember, up to the end of the code or list that follows its line."""
+        """A request to remember, with the code or list that follows its line, or that it points back at."""
         if self._frame in (frames.MATERIAL, frames.MAKE_BELIEVE):
             return None
-        for first, last in clauses.clauses(self.masked, start, end):
+        spans = list(clauses.clauses(self.masked, start, end))
+        for place, (first, last) in enumerate(spans):
             trigger = find_trigger(self.masked[first:last], self.masked[last : last + 1], self._keywords)
             if trigger and trigger.firm and not trigger.names_a_preference:
-                if (stop := prose.end_of_attachment(self._text, first, last)) is None:
-                    return None
-                words = self._text[first + trigger.length : stop]
-                begins = stop - len(words.lstrip(_OPEN_END + ".。!！\r\n"))
-                return StatementSpan(begins, stop, "statement", trigger=trigger, whole=True)
+                span = self._asked_for(spans[:place], first + trigger.length, last, (start, end))
+                return span and StatementSpan(*span, "statement", trigger=trigger, whole=True)
         return None
+
+    def _asked_for(self, lead: list[prose.Span], first: int, last: int, sentence: prose.Span) -> prose.Span | None:
+        """What a trigger asks to have kept. Its clause goes on from `first` to `last`, and `lead` are those before."""
+        start, end = sentence
+        rest = self._text[first:end]
+        is_named = only_points(rest)
+        if (stop := prose.end_of_attachment(self._text, first, last, is_named=is_named)) is not None:
+            begins = stop - len(self._text[first:stop].lstrip(_OPEN_END + ".。!！\r\n"))
+            subject = self._subject(lead)
+            return begins if subject is None else subject, stop
+        is_bare = not any(map(str.isalnum, rest))
+        if (is_named or is_bare) and not rest.endswith((":", "：")) and self._subject(lead) is None:
+            above = prose.attachment_above(self._text, self._read_to, start)
+            return above and (above[0], end if is_named else above[1])
+        return None
+
+    def _subject(self, lead: list[prose.Span]) -> int | None:
+        """Where the words begin that say what a thing is: "This is how we release, remember it:"."""
+        runs = list(clauses.runs(self.masked, lead))
+        if not runs or runs[-1].mood != "statement":
+            return None
+        filler = _FILLER.match(self.masked, runs[-1].start)
+        begins = filler.end() if filler else runs[-1].start
+        return begins if begins < runs[-1].end else None
 
     def _passages(self, start: int, end: int) -> Iterator[list[prose.Span]]:
         """A sentence's clauses without trigger words, cut wherever a trigger or a frame begins."""

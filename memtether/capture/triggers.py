@@ -18,6 +18,11 @@ _REMINDER = re.compile(r"\s*to\b", re.IGNORECASE)
 # People also say these to stress a detail of the task at hand.
 _EVERYDAY = frozenset(("note that", "keep in mind", "don't forget", "别忘了"))
 _NAMES_A_PREFERENCE = re.compile("preference|偏好", re.IGNORECASE)
+_POINTER = re.compile(
+    r"\W*+(?:(?:this|these|those|the above)(?:(?: \w+(?<!s))? \w+)?(?: for [\w ]{1,30})?"
+    r"|(?:[这這那][个個条段些张份种套]|上面的?|以上)(?:(?![是不已要用别很在了有没得])[\u4e00-\u9fff]){0,4})\W*",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,3 +56,8 @@ def find_trigger(clause: str, following: str, keywords: tuple[str, ...]) -> Trig
     in_passing = (word in _EVERYDAY and not alone) or (found[0].lower() == "remember" and following == ",")
     polite = found[0].lower().endswith(" that") and " you " in found[0].lower()
     return Trigger(len(clause) if alone else found.end(), firm=not in_passing, polite=polite)
+
+
+def only_points(words: str) -> bool:
+    """Whether the words after a trigger name a thing without giving it, as "this command" does."""
+    return bool(_POINTER.fullmatch(words))

@@ -85,10 +85,28 @@ def test_a_proposal_put_as_a_question_is_at_most_suggested(reader):
         ("ok. remember this for later:\nhost alpha\nport 81", "host alpha\nport 81"),
         ("记住：\n1. 先跑测试\n2. 再提交", "1. 先跑测试\n2. 再提交"),
         ("记住这张表\n| 字段 | 类型 |\n|---|---|\n| id | int |", "这张表\n| 字段 | 类型 |\n|---|---|\n| id | int |"),
+        ("```\nmake deploy\n```\nRemember this.", "```\nmake deploy\n```"),
+        ("```\nmake deploy\n```\n记住这个命令", "```\nmake deploy\n```\n记住这个命令"),
+        ("Our release steps:\r\n- bump\r\n- tag\r\n\r\nok, remember that", "Our release steps:\r\n- bump\r\n- tag"),
+        ("This is how we release, remember it:\n- bump\n- tag", "This is how we release, remember it:\n- bump\n- tag"),
+        ("ok, remember this:\n- bump\n- tag", "- bump\n- tag"),
+        ("fix the bug, and remember this:\n- bump\n- tag", "- bump\n- tag"),
+        ("Remember this command:\nmake release", "this command:\nmake release"),
+        ("Remember this:\n$ make release", "$ make release"),
+        ("Remember this:\n~~~\nup\n~~~\nand this:\n~~~\ndown\n~~~", "~~~\nup\n~~~\nand this:\n~~~\ndown\n~~~"),
+        ("Remember this:\n~~~\nup\n~~~\nand fix this:\n~~~\ndown\n~~~", "~~~\nup\n~~~"),
+        ("```\nnpm: not found\n```\nRemember this repo uses pnpm", "this repo uses pnpm"),
+        ("```\nnpm: not found\n```\n记住这个项目不用npm", "这个项目不用npm"),
     ],
 )
 def test_what_the_user_asks_to_have_remembered_is_kept_whole(either_reader, text, kept):
     assert either_reader.texts(text, at_work=True) == [kept]
+
+
+@pytest.mark.parametrize("text", ["Remember this command", "remember these steps for next time", "记住这个部署流程"])
+def test_a_thing_that_is_named_but_not_given_is_no_memory(keyword_reader, text):
+    (candidate,) = keyword_reader.candidates(text)
+    assert "does not hold it" in candidate.veto
 
 
 def test_code_reaches_a_model_with_its_lines(keyword_hub):
