@@ -61,7 +61,8 @@ def blended(weights: Vectors, inputs: Vectors, personal: Vectors, at_work: NDArr
     as_chat = in_chat - mild_frame_costs(inputs)
     about_the_person = (1 + np.tanh(personal - _PLAINLY_PERSONAL)) / 2
     working += about_the_person * np.maximum(as_chat - working, 0)
-    return np.where(at_work, np.clip(working, as_chat - _APART, in_chat + _APART), in_chat)
+    log_odds: Vectors = np.where(at_work, np.clip(working, as_chat - _APART, in_chat + _APART), in_chat)
+    return log_odds
 
 
 def linear_path(model: str | None) -> Path:
