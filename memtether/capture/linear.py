@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,10 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memtether.assets import ASSETS
+from memtether.capture.cues import FOR_GOOD
 from memtether.capture.features import Features
 from memtether.capture.setting import mild_frame_costs
 from memtether.inference import Vectors
 from memtether.inference.arrays import load_arrays
+
+Flags = NDArray[np.bool_]
 
 AT_WORK, IN_CHAT, RULE, PERSONAL = range(4)  # the columns of a linear model's scores
 
@@ -51,16 +55,20 @@ def blend_inputs(linear: Vectors, likeness: Vectors, read: Vectors, setting: Vec
     return np.column_stack([np.ones(len(setting), np.float32), *opinions, setting])
 
 
-def blended(weights: Vectors, inputs: Vectors, personal: Vectors, at_work: NDArray[np.bool_]) -> Vectors:
+def said_for_good(texts: Sequence[str]) -> Flags:
+    return np.array([bool(FOR_GOOD.search(text)) for text in texts])
+
+
+def blended(weights: Vectors, inputs: Vectors, personal: Vectors, for_good: Flags, at_work: Flags) -> Vectors:
     """Log-odds that each statement is worth keeping, before what its frame costs in its own setting.
 
-    Real working talk has almost no remarks about oneself, and few tidy statements, so the blend for work doubts both.
-    The blend for chat knows them. It takes over as far as a statement is about the person, and bounds the other.
+    Real working talk has almost no remarks about oneself, and seldom says "from now on", so the blend for work doubts
+    both. The blend for chat knows them. It takes over for such statements, and bounds the other everywhere.
     """
     in_chat, working = np.einsum("ij,kj->ki", inputs, weights)
     as_chat = in_chat - mild_frame_costs(inputs)
-    about_the_person = (1 + np.tanh(personal - _PLAINLY_PERSONAL)) / 2
-    working += about_the_person * np.maximum(as_chat - working, 0)
+    taken_over = np.where(for_good, 1, (1 + np.tanh(personal - _PLAINLY_PERSONAL)) / 2)
+    working += taken_over * np.maximum(as_chat - working, 0)
     log_odds: Vectors = np.where(at_work, np.clip(working, as_chat - _APART, in_chat + _APART), in_chat)
     return log_odds
 

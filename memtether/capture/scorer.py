@@ -5,13 +5,22 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from memtether.capture.candidates import Example
 from memtether.capture.corrections import Corrections
 from memtether.capture.excerpts import Excerpt
 from memtether.capture.features import featurise, unsealed
-from memtether.capture.linear import PERSONAL, RULE, blend_inputs, blended, dense_inputs, linear_path, load_linear
+from memtether.capture.linear import (
+    PERSONAL,
+    RULE,
+    Flags,
+    blend_inputs,
+    blended,
+    dense_inputs,
+    linear_path,
+    load_linear,
+    said_for_good,
+)
 from memtether.capture.retraining import find_likeness
 from memtether.capture.setting import setting_of
 from memtether.inference import Embedder, Vectors, load_span_reader
@@ -80,10 +89,10 @@ class Scorer:
         around = message_vectors(features.vectors, sizes)
         linear = self._linear.scores(features, dense_inputs(features, setting, around, with_meaning=bool(self._model)))
         scores = self._likeness.judge(features)
-        traits = linear[:, [RULE, PERSONAL]]
+        traits, for_good = linear[:, [RULE, PERSONAL]], said_for_good(texts)
 
-        def judged(weights: Vectors, read: Vectors, at_work: NDArray[np.bool_] = at_work) -> Vectors:
-            return blended(weights, blend_inputs(linear, scores[:, 0], read, setting), traits[:, 1], at_work)
+        def judged(weights: Vectors, read: Vectors, at_work: Flags = at_work) -> Vectors:
+            return blended(weights, blend_inputs(linear, scores[:, 0], read, setting), traits[:, 1], for_good, at_work)
 
         another_embedder = self._embedder is not None and self._model is None
         worth = judged(self._linear.richer if another_embedder else self._linear.blend, np.zeros_like(scores[:, 0]))

@@ -32,6 +32,7 @@ def test_working_talk_is_not_kept(reader, text, at_work):
     ("text", "words"),
     [
         ("stop adding comments that just repeat the code", "comments"),
+        ("From now on, write commit messages in the imperative.", "imperative"),
         ("tests are vitest, run them with pnpm test:unit", "vitest, run them with pnpm test:unit"),
         ("I've got a bad left knee so no running.", "knee"),
         ("let's go with soft deletes, a deleted_at column on every table", "deleted_at"),

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from memtether.capture.candidates import LABELS
 from memtether.capture.extractor import frame_cost
 from memtether.capture.features import BUCKETS, Features, featurise
-from memtether.capture.linear import PERSONAL, Linear, blend_inputs, blended, dense_inputs
+from memtether.capture.linear import PERSONAL, Linear, blend_inputs, blended, dense_inputs, said_for_good
 from memtether.capture.retraining import fit, load_examples
 from memtether.capture.scorer import message_vectors
 from memtether.capture.setting import WIDTH, setting_of
@@ -22,7 +22,7 @@ _WRITTEN_AT_WORK = {"linear": 0.05, "blend": 0.1}  # beside a real message: more
 _REAL_IN_CHAT = {"linear": 0.3, "blend": 0.1}  # a proxy's or an API's messages may be working talk too
 # Log-odds added in chat and at work. With them, the default threshold falls where one kept statement in four is junk at
 # work, and where 85 in 100 casual statements are kept in chat, both on people who were left out of the training.
-_LEANING = (0.7, 0.4)
+_LEANING = (0.7, 0.2)
 _OPINIONS = 6  # the blend's inputs before those of the setting
 
 
@@ -144,4 +144,4 @@ def blend(table: Table, linear: Vectors, likeness: Vectors, read: Vectors | None
     weights = np.array(rows, np.float32)
     weights[:, 0] += _LEANING
     costs = np.where(table.at_work, table.frame_costs(at_work=True), table.frame_costs(at_work=False))
-    return weights, blended(weights, inputs, personal, table.at_work) - costs
+    return weights, blended(weights, inputs, personal, said_for_good(table.texts), table.at_work) - costs
