@@ -17,7 +17,9 @@ from memtether.engine.memories import Details
 from memtether.engine.migration import migrate
 from memtether.engine.spooled_prompts import LateWords
 from memtether.engine.tokens import Grant
+from memtether.engine.web_chats import SavedChat
 from memtether.formats import Progress, plain_message
+from memtether.formats.web_chats import ShownTurn
 from memtether.home import find_home
 from memtether.home.identity import ProjectIdentity, identify_project
 from memtether.home.joined import require_not_joined
@@ -414,6 +416,11 @@ class Hub:
         """Take in a message or a reply that has waited on a device, once, and as of when it was said."""
         with self._engine.call(self.caller.as_client(), writes=True) as call:
             self._engine.spooled_prompts.receive_late(call, said)
+
+    def save_web_chat(self, id: str, turns: Sequence[ShownTurn], project: str | None = None) -> SavedChat:
+        """Take in what is new in a chat that a page shows. A `project`, or "" for none, moves all of it there."""
+        with self._engine.call(self.caller.as_client(), writes=True) as call:
+            return self._engine.web_chats.save(call, id, turns, project)
 
     def skip_turn(
         self,

@@ -42,6 +42,7 @@ from memtether.engine.sharing import Screening
 from memtether.engine.spooled_prompts import SpooledPrompts
 from memtether.engine.tokens import Tokens
 from memtether.engine.transfer import Transfer
+from memtether.engine.web_chats import WebChats
 from memtether.engine.worker import Worker
 from memtether.home import KEY_FILE, synced_folder
 from memtether.home.config import ConfigFile
@@ -91,6 +92,7 @@ class Engine:
         blocks = self.blocks = Blocks(db, judgement, retrieval, continuations)
         live = self.live_messages = LiveMessages(db, ledger, digests, journal, inbox, conflicts, retrieval, projections)
         self.spooled_prompts = SpooledPrompts(home, db, ledger, digests, live, self.projects)
+        self.web_chats = WebChats(db, ledger, digests, live)
         self.conversations = Conversations(db, ledger, digests, judgement, housekeeper, inbox, live, retrieval, blocks)
         self.eraser = Eraser(db, ledger, journal, projections, housekeeper, home / CACHE)
         self.importer = Importer(home, db, ledger, digests, judgement, comparison, inbox, recaps, self.projects)

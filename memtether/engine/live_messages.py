@@ -97,22 +97,23 @@ class LiveMessages:
             with self.ledger.transaction(call.caller, durable=False) as writer:
                 forgetting.note_secret_asked(writer.db, thread, writer.now)
 
-    def keep_reply(self, call: Call, thread: str, reply: str, patience: float | None, *, anew: bool = False) -> None:
-        """Keep a reply as evidence, if all of what it answers was kept. `anew` drops earlier tries at answering."""
+    def keep_reply(self, call: Call, thread: str, reply: str, patience: float | None, *, anew: bool = False) -> bool:
+        """Keep a reply as evidence if all that it answers was kept, and say so. `anew` drops earlier tries at it."""
         with self.database.read() as db:
             is_wanted = _awaiting_reply(db, call, thread)
         if not is_wanted or not (text := filing.evidence_in(call, reply)):
-            return
+            return False
         design = filing.design_in(call, reply)
         with self.ledger.transaction(call.caller, durable=False, patience=patience) as writer:
             db = writer.db
             if not (last := _awaiting_reply(db, call, thread)) or last.episode is None:
-                return
+                return False
             if anew and last.message:
                 replies.delete(db, [row.id for row in replies.following(db, [last.message]) if row.text != text])
             message = last.message or filing.last_message_in(db, last.episode)
             id = filing.file_reply(db, ReplyRecord(last.episode, message, text, call.now, writer.now, with_code=design))
             forgetting.note_last_message(db, thread, last._replace(reply=id))
+        return True
 
     def keep_plan(self, call: Call, incoming: Incoming, plan: str) -> None:
         """Keep a plan that a client sent in the user's name as the reply that it is, and await the reply to it."""

@@ -7,7 +7,7 @@ from fastapi_swagger import patch_fastapi
 import memtether
 from memtether.home.config import new_token
 from memtether.hub import Hub
-from memtether.server import device_routes, health, hook_routes, proxy, rest
+from memtether.server import browser_routes, device_routes, health, hook_routes, proxy, rest
 from memtether.server.body_limits import PROXY, REST, UPLOAD, BodyLimits
 from memtether.server.encryption import EncryptionCheck
 from memtether.server.failures import answer_failures
@@ -15,7 +15,14 @@ from memtether.server.mcp import http as mcp
 from memtether.server.origins import OriginCheck
 from memtether.server.rest.transfer import UPLOAD_PATH
 
-_OWN_ROUTERS = (*rest.ROUTERS, health.router, mcp.router, hook_routes.router, device_routes.router)
+_OWN_ROUTERS = (
+    *rest.ROUTERS,
+    health.router,
+    mcp.router,
+    hook_routes.router,
+    device_routes.router,
+    browser_routes.router,
+)
 _SWAGGER = {"tryItOutEnabled": True, "validatorUrl": None}  # the default validator is a site on the internet
 
 

@@ -12,6 +12,8 @@ from memtether.server.failures import error_response
 from memtether.settings import HttpSettings
 from memtether.text import shorten
 
+# Firefox gives each installation an origin of its own, so none can be listed. No web page can have these schemes.
+EXTENSION_ROUTES, _EXTENSIONS = "/browser", ("chrome-extension://", "moz-extension://")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
@@ -44,6 +46,8 @@ class OriginCheck:
             return _refusal("Host", host, "http.allowed_hosts")
         if origin is None or origin.lower() == f"{scope['scheme']}://{host}":
             return self._app
+        if origin.startswith(_EXTENSIONS) and scope["path"].startswith(f"{EXTENSION_ROUTES}/"):
+            return self._cors
         if origin.lower() in {each.lower().rstrip("/") for each in settings.allowed_origins}:
             return self._cors
         return _refusal("Origin", origin, "http.allowed_origins")

@@ -25,6 +25,15 @@ def last_of(db: Connection, thread: Thread) -> EpisodeRecord | None:
     return record(db, EpisodeRecord, statement, *names, thread.private)
 
 
+def move(db: Connection, id: int, namespace: str, personal: str | None) -> None:
+    """With its messages. Of those that are not judged yet, what concerns the person is to go to `personal`."""
+    own = "(SELECT message FROM episode_messages WHERE episode = ?)"
+    db.execute("UPDATE episodes SET namespace = ? WHERE id = ?", (namespace, id))
+    for table, key in (("messages", "id"), ("capture_log", "message"), ("capture_labels", "message")):
+        db.execute(f"UPDATE {table} SET namespace = ? WHERE {key} IN {own}", (namespace, id))
+    db.execute(f"UPDATE capture_queue SET personal_namespace = ? WHERE message IN {own}", (personal, id))
+
+
 def note_turn(db: Connection, id: int, time: int) -> None:
     statement = """UPDATE episodes SET version = version + 1,
         started = CASE WHEN ? < started THEN ? ELSE started END, ended = CASE WHEN ? > ended THEN ? ELSE ended END
