@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from memtether.cli.browser import BROWSER, connect_browser, disconnect_browsers
 from memtether.cli.common import AsJson, Yes, confirm, errors, open_own_hub, print_json, print_table, say
 from memtether.clients.table import CLIENTS, Client, find_client
 from memtether.errors import InvalidInput
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from memtether import Hub
     from memtether.clients.connections import Change
 
-Names = Annotated[list[str] | None, typer.Argument(help="Clients, as `memtether clients` lists them.")]
+Names = Annotated[list[str] | None, typer.Argument(help="Clients, as `memtether clients` lists them, or `browser`.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the plan and change nothing.")]
 
 _CHAT_TOKEN = "chat-app"
@@ -37,6 +38,10 @@ def connect(
     from memtether.clients.autostart import login_service
     from memtether.clients.ollama import find_ollama
 
+    if names and BROWSER in names:
+        connect_browser(dry_run=dry_run)
+        if not (names := [name for name in names if name != BROWSER]) and not every:
+            return
     home, every = find_home(), every or not names
     wanted = [*map(find_client, names or ()), *(client for client in CLIENTS if every and client.installed)]
     plans, planned = _each(wanted, lambda client: connections.plan_connect(client, home, hooks=hooks))
@@ -61,6 +66,7 @@ def connect(
             hub.configure({"upstreams": [*upstreams, {"name": "ollama", "base_url": ollama, "protocol": "ollama"}]})
         if every:
             _print_chat_settings(hub)
+            say("\nFor ChatGPT, Claude, Gemini or DeepSeek in a browser, run `memtether connect browser`.")
 
     if at_login is None and not login_service(home).path.exists():
         say(
@@ -85,10 +91,13 @@ def disconnect(
     if not (names or every):
         raise InvalidInput("Name the clients to disconnect, or pass --all.")
     home = find_home()
-    wanted = CLIENTS if every else list(map(find_client, names or ()))
+    wanted = CLIENTS if every else [find_client(name) for name in names or () if name != BROWSER]
+    with_browsers = BROWSER in (names or ()) or (every and home.exists() and not joined_service(home))
+    browsers = disconnect_browsers(dry_run=dry_run, yes=yes) if with_browsers else []
     plans, succeeded = _each(wanted, lambda client: connections.plan_disconnect(client, home))
     plans = {client: changes for client, changes in plans.items() if changes}
-    _print_plans(plans, "remove", empty="Nothing to disconnect.")
+    if plans or not browsers:
+        _print_plans(plans, "remove", empty="Nothing to disconnect.")
     if plans and not dry_run:
         confirm("Go ahead?", yes)
         if joined_service(home):
