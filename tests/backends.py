@@ -18,6 +18,7 @@ ON_BOTH = (
     "dashboard/test_pages.py::test_every_page_has_something_to_show_in_the_demo",
     "dashboard/test_team.py::test_no_table",
     "episodes/test_episodes.py",
+    "extension/test_saving.py::test_filing",
     "hub/test_access.py",
     "hub/test_capture.py",
     "hub/test_conflicts.py",

@@ -25,6 +25,16 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--require-node", action="store_true", help="fail, and not skip, the browser extension's tests")
+
+
+def pytest_terminal_summary(terminalreporter):
+    skipped = [each for each in terminalreporter.stats.get("skipped", ()) if "extension/test_browser" in each.nodeid]
+    if skipped:
+        terminalreporter.write_line(f"{len(skipped)} {skipped[0].longrepr[2]}. See CONTRIBUTING.md.")
+
+
 class Clock:
     """A clock that moves only when told to."""
 
