@@ -157,7 +157,7 @@ class TtlPolicy(Section):
 class MemorySettings(Section):
     default_namespace: Name = Field("personal", description="Where memories go when no namespace is named.")
     confidence_threshold: Share = Field(0.75, description="The confidence at which a statement is captured.")
-    suggestion_threshold: Share = Field(0.38, description="From here up to that, a statement is only suggested.")
+    suggestion_threshold: Share = Field(0.39, description="From here up to that, a statement is only suggested.")
     suggestion_ttl: Duration = Field("30d", description="Ignored for this long, a suggestion lapses.")
     max_inject_tokens: int = Field(1600, ge=0, le=100_000, description="The largest block a model is given.")
     ttl_policy: TtlPolicy = TtlPolicy()

@@ -136,18 +136,18 @@ def injections(view: View, settings: Settings, limit: int = REQUESTS, against: S
     `gained` and `lost` are the differences, and `relevance` maps each candidate to what the gate compares.
     """
     table = view.look_up(
-        f"""SELECT id, at, client, query, max_tokens, candidates,
+        f"""SELECT id, at, client, query, max_tokens, reserved_tokens, candidates,
             (SELECT json_group_object(memory, rank) FROM recall_hits WHERE recall = r.id) AS hits
         FROM recall_log r WHERE kind IN ('context', 'turn') AND {in_namespace("r")} AND {in_period("at")}
         ORDER BY at DESC LIMIT $limit""",
         limit=limit,
     )
     rows = []
-    for logged, cap, hits in zip(table["candidates"], table["max_tokens"], map(json.loads, table["hits"]), strict=True):
-        candidates = read_candidates(logged)
-        max_tokens = None if pd.isna(cap) else int(cap)
-        would = _chosen(candidates, settings, max_tokens)
-        was = _chosen(candidates, against, max_tokens) if against else sorted(hits, key=hits.get)
+    for logged in table.to_dict("records"):
+        candidates, hits = read_candidates(logged["candidates"]), json.loads(logged["hits"])
+        room = None if pd.isna(logged["max_tokens"]) else int(logged["max_tokens"]), logged["reserved_tokens"]
+        would = _chosen(candidates, settings, *room)
+        was = _chosen(candidates, against, *room) if against else sorted(hits, key=hits.get)
         gained, lost = [id for id in would if id not in was], [id for id in was if id not in would]
         rows.append((was, would, gained, lost, {each.id: each.relevance for each in candidates}))
     replayed = pd.DataFrame(rows, columns=["was", "would", "gained", "lost", "relevance"])
@@ -183,8 +183,9 @@ def injections_chart(view: View, replayed: pd.DataFrame, gate: float) -> go.Figu
     return chart
 
 
-def _chosen(candidates: Sequence[Signals], settings: Settings, max_tokens: int | None) -> list[str]:
-    return [each.candidate.id for each in select(rank(candidates, settings.recall), settings, max_tokens).chosen]
+def _chosen(candidates: Sequence[Signals], settings: Settings, max_tokens: int | None, reserved: int) -> list[str]:
+    selection = select(rank(candidates, settings.recall), settings, max_tokens, reserved)
+    return [each.candidate.id for each in selection.chosen]
 
 
 def _add_outcomes(

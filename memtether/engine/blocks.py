@@ -98,7 +98,8 @@ class Blocks:
         chosen = _in_block_order(pool, selection)
         text, quoted = _written(trace, pool, position, selection, [lines[id] for id in chosen])
         reason = f"{reasons.say('carried_on', count=len(quoted))} {selection.reason}" if quoted else selection.reason
-        trace.block, trace.reason, trace.max_tokens = text, reason, position.max_tokens
+        trace.block, trace.reason = text, reason
+        trace.max_tokens, trace.reserved_tokens = position.max_tokens, reserved
         trace.standing = [id for id in chosen if id in pool.standing]
         trace.candidates = tuple(each.candidate for each in ranked)
         hits = hits_of(trace, pool.found, selection.chosen)

@@ -35,6 +35,7 @@ class Trace:
     standing: list[str] = field(default_factory=list)
     block: str = ""
     max_tokens: int | None = None
+    reserved_tokens: int = 0
     reason: str | None = None
     id: str = field(init=False)
     _stages: dict[str, float] = field(default_factory=lambda: dict.fromkeys(_STAGES, 0.0))
@@ -82,6 +83,7 @@ class Trace:
             block=self.block,
             candidates=self.candidates,
             owner=self.call.caller.owner,
+            reserved_tokens=self.reserved_tokens,
         )
         logs.append_recall(db, entry, self.hits, self.messages)
         logs.renew(db, self.standing, self.call.now)

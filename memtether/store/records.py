@@ -308,6 +308,7 @@ class RecallRecord(NamedTuple):
     block: str
     candidates: tuple[object, ...]
     owner: str | None = None
+    reserved_tokens: int = 0
 
 
 class Returned(NamedTuple):

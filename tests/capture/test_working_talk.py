@@ -51,7 +51,7 @@ def test_a_remark_about_oneself_is_kept_at_work_too(either_reader, text):
 
 def test_one_of_a_briefs_middling_statements_stands_for_it(reader):
     brief = " ".join(f"Reports should show {what} per region." for what in ("totals", "refunds", "margins", "churn"))
-    middling = [each for each in reader.candidates(brief, at_work=True) if 0.38 <= each.confidence < 0.75]
+    middling = [each for each in reader.candidates(brief, at_work=True) if 0.39 <= each.confidence < 0.75]
     assert len(middling) <= 1
 
 

@@ -56,8 +56,13 @@ def test_logs_messages_and_blocks_have_retention_and_imports_stay(keyword_hub, c
 
 
 def test_compaction_gives_space_back(keyword_hub, home, clock):
+    def size():
+        return sum(path.stat().st_size for path in home.glob("memory.db*"))
+
+    keyword_hub.compact()
+    empty = size()
     keyword_hub.observe("```\n" + " ".join(f"line{number}" for number in range(30_000)) + "\n```")
     clock.advance(days=181)
     saved = keyword_hub.compact()
     assert saved > 300_000
-    assert sum(path.stat().st_size for path in home.glob("memory.db*")) < 500_000
+    assert size() < empty + 30_000

@@ -299,6 +299,9 @@ ALTER TABLE recall_log ADD COLUMN owner TEXT;
 UPDATE recall_log SET owner = (SELECT owner FROM tokens WHERE name = recall_log.client)
 WHERE client IN (SELECT name FROM tokens WHERE owner IS NOT NULL);
 
+-- What was set aside for episodes, without which the choice of memories cannot be replayed.
+ALTER TABLE recall_log ADD COLUMN reserved_tokens INTEGER NOT NULL DEFAULT 0;
+
 -- A version of another person's memory that someone has made standing for themselves. The home's owner's is ''.
 CREATE TABLE adopted_rules (
     person TEXT NOT NULL,

@@ -368,6 +368,7 @@ CREATE TABLE recall_log (
     block TEXT NOT NULL,
     candidates TEXT NOT NULL,
     owner TEXT,
+    reserved_tokens BIGINT NOT NULL DEFAULT 0,
     rowid BIGSERIAL UNIQUE
 );
 CREATE INDEX recalls_by_time ON recall_log (at, namespace, client, total_ms);
