@@ -20,8 +20,8 @@ from training.capture.corpus import FOLDS, Labelled
 _SCALES = {"setting": 0.3, "cues": 0.2, "meaning": 1.5}  # a larger input is shrunk less
 _WRITTEN_AT_WORK = {"linear": 0.05, "blend": 0.1}  # beside a real message: more, and real ones are judged worse
 _REAL_IN_CHAT = {"linear": 0.3, "blend": 0.1}  # a proxy's or an API's messages may be working talk too
-# Log-odds added in chat and at work. With them, the default threshold falls where under one kept statement in four is junk
-# at work, on people who were left out of the training, and where nine in ten plain statements are kept in chat.
+# Log-odds added in chat and at work. With them, the default threshold falls where under one kept statement in four is
+# junk at work, on people left out of the training, and where nine in ten plain statements are kept in chat.
 _LEANING = (0.7, 0.2)
 _OPINIONS = 6  # the blend's inputs before those of the setting
 
