@@ -417,10 +417,15 @@ class Hub:
         with self._engine.call(self.caller.as_client(), writes=True) as call:
             self._engine.spooled_prompts.receive_late(call, said)
 
-    def save_web_chat(self, id: str, turns: Sequence[ShownTurn], project: str | None = None) -> SavedChat:
-        """Take in what is new in a chat that a page shows. A `project`, or "" for none, moves all of it there."""
+    def save_web_chat(
+        self, id: str, turns: Sequence[ShownTurn], project: str | None = None, *, just_sent: bool = False
+    ) -> SavedChat:
+        """Take in what is new in a chat that a page shows. A `project`, or "" for none, moves all of it there.
+
+        A page gives no dates, so only a last message that was `just_sent` replaces a memory from elsewhere unasked.
+        """
         with self._engine.call(self.caller.as_client(), writes=True) as call:
-            return self._engine.web_chats.save(call, id, turns, project)
+            return self._engine.web_chats.save(call, id, turns, project, just_sent)
 
     def skip_turn(
         self,

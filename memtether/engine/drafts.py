@@ -54,6 +54,7 @@ class Draft:
     listing: Listing | None = None  # for a ready-made memory
     settled: bool = False  # already judged against the rest of its listing
     dated: bool = True  # False if `valid_from` is only the time of the call
+    age_unknown: bool = False  # it may have been said long before `stated_at`
     suggested: bool = False  # too doubtful to be a memory on this sighting alone
     standing: StandingMark = None
     rule: float = 0.0  # the chance that it is meant for every conversation from now on

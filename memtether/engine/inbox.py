@@ -76,6 +76,7 @@ class Incoming:
     withholds: bool = False  # a part of it was private, or asked to forget, which its reply may repeat
     confidence: str | None = None  # the request to keep messages off the record that stands after it
     shares_name: bool = False  # with every chat that opens alike, so only `follows` says which it is of
+    age_unknown: bool = False  # `time` is only when it was found on a page
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,9 +111,8 @@ class Inbox:
         id = messages.insert(db, _record(call, incoming, writer.now), writer.index_text(incoming.text) if kept else "")
         live = incoming.import_id is None
         entry = QueueRecord(id, live, incoming.personal_namespace, caller.tags, caller.types, writer.now)
-        queue.enqueue(
-            db, entry._replace(named_project=placement.named_project(call, incoming.namespace, incoming.text))
-        )
+        named_project = placement.named_project(call, incoming.namespace, incoming.text)
+        queue.enqueue(db, entry._replace(named_project=named_project, age_unknown=incoming.age_unknown))
         return id
 
     def capture_pending(self, call: Call) -> int:
@@ -212,6 +212,7 @@ class Inbox:
             return candidate, None
         author = Caller(message.source, message.owner, tags=entry.tags, types=entry.types, private=message.private)
         draft = captured_draft(call, self.digests, author, message, candidate, namespace)
+        draft.age_unknown = entry.age_unknown
         personal = placement.is_kept_from_teammates(db, self.judgement, message, candidate, namespace)
         return candidate, replace(draft, suggested=outcome == "suggested", personal=personal)
 

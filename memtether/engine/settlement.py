@@ -116,12 +116,16 @@ class Settlement:
         return True
 
     def _is_late_for(self, row: MemoryRecord) -> bool:
-        return self.draft.stated_at < row.stated_at
+        return self.draft.stated_at < row.stated_at or self._may_predate(row)
+
+    def _may_predate(self, row: MemoryRecord) -> bool:
+        """Of a statement of unknown age, only the place in its own conversation is known."""
+        return self.draft.age_unknown and self.draft.conversation != row.conversation
 
     def _protected(self, row: MemoryRecord) -> bool:
         """Whether the earlier of the draft and this memory can be replaced only by a person."""
         draft = self.draft
-        if row.owner != draft.author.owner:
+        if row.owner != draft.author.owner or self._may_predate(row):
             return True
         if self._is_late_for(row):
             return bool(draft.pinned or (row.by_model and not draft.author.model))
@@ -176,6 +180,8 @@ class Settlement:
         draft, writer = self.draft, self.writer
         if draft.author.model and not row.by_model:
             return row  # a model that repeats what it was told confirms nothing
+        if self._may_predate(row):
+            return row  # nor do words that may be older than the memory
         if row.owner != draft.author.owner:
             return self._agree(row)
         segments = versions.timeline_of(writer.db, row.id)

@@ -35,7 +35,7 @@ class WebChats:
     digests: Digests
     live_messages: LiveMessages
 
-    def save(self, call: Call, id: str, turns: Sequence[ShownTurn], project: str | None) -> SavedChat:
+    def save(self, call: Call, id: str, turns: Sequence[ShownTurn], project: str | None, just_sent: bool) -> SavedChat:
         shown = exchanges(replace(turn, text=checks.text(abridged(turn.text), "A message")) for turn in turns)
         if not shown:
             raise InvalidInput("This chat has no message of yours yet, so there is nothing to save.")
@@ -50,6 +50,7 @@ class WebChats:
             incoming = self.live_messages.incoming(now, shown[at].message, namespace, name)
             personal_namespace = None if namespace == personal else personal
             incoming = replace(incoming, identity=marks[at], personal_namespace=personal_namespace)
+            incoming = replace(incoming, age_unknown=not (just_sent and at == len(shown) - 1))
             if at not in known:
                 saved.messages += self.live_messages.receive(now, incoming) is not None
             saved.replies += self._hear_reply(replace(call, now=self.ledger.now()), incoming, shown[at])

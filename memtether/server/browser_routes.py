@@ -120,7 +120,7 @@ def save_chat(body: Chat, hub: Caller) -> SavedChat:
     if hub.settings.extraction.paused and not body.automatic:
         return SavedChat(paused=True)
     with _saving[hub.caller.name]:
-        return hub.as_client(body.site).save_web_chat(body.id, body.turns, body.project)
+        return hub.as_client(body.site).save_web_chat(body.id, body.turns, body.project, just_sent=body.automatic)
 
 
 @router.post("/selection")

@@ -185,6 +185,7 @@ class QueueRecord(NamedTuple):
     attempts: int = 0
     awaits_model: bool = False
     named_project: str | None = None
+    age_unknown: bool = False
 
 
 class ConflictRecord(NamedTuple):

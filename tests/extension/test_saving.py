@@ -96,6 +96,35 @@ def test_filing_a_saved_chat_moves_all_of_it(save, hub):
     assert save(*chat, project="") == {"moved": True} and kept(hub) == chat
 
 
+def believed(hub):
+    hub.search("live")  # judges what is queued
+    return sorted(each.content for each in hub.memories())
+
+
+@pytest.mark.parametrize("automatic", [False, True])
+def test_an_old_chat_replaces_nothing_unasked(save, hub, automatic):
+    known = hub.remember("I live in Berlin.")
+    save("Remember: I moved to Leeds.", "Noted.", "Suggest a book", "Emma.", automatic=automatic)
+    assert believed(hub) == ["I live in Berlin.", "I moved to Leeds."]
+    (conflict,) = hub.conflicts()
+    assert conflict.new.id == known.id  # the side that a model is given meanwhile
+    hub.resolve(conflict.id, "keep_old")
+    assert believed(hub) == ["I moved to Leeds."]
+
+
+def test_a_message_just_sent_replaces_as_ever(save, hub):
+    hub.remember("I live in Berlin.")
+    save("Remember: I moved to Leeds.", "Noted.", automatic=True)
+    assert believed(hub) == ["I moved to Leeds."]
+
+
+def test_an_old_chat_keeps_its_own_order_and_confirms_nothing(save, hub):
+    save("Remember: I live in Berlin.", "Noted.", "Remember: I moved to Leeds.", "Noted.")
+    assert believed(hub) == ["I moved to Leeds."]
+    save("Remember: I moved to Leeds.", "Noted.", "Remember: I moved to York.", "Noted.", id="b2")
+    assert believed(hub) == ["I moved to Leeds.", "I moved to York."]
+
+
 def test_only_an_extension_is_let_in_and_only_to_its_own_routes(http, service):
     assert http.post("/overview").headers["Access-Control-Allow-Origin"] == FIREFOX["Origin"]
     assert http.post("/overview", headers={"Origin": "http://chatgpt.localhost"}).status_code == 403

@@ -290,6 +290,9 @@ CREATE INDEX linked_rows_uncompared ON linked_rows (namespace) WHERE uncompared;
 -- The project that a message from outside any names as its subject.
 ALTER TABLE capture_queue ADD COLUMN named_project TEXT;
 
+-- Set if the message's time is only that of its saving.
+ALTER TABLE capture_queue ADD COLUMN age_unknown INTEGER NOT NULL DEFAULT 0;
+
 -- Teammates, and the projects that are shared with each. `name` is the `owner` of their tokens and of what they write.
 CREATE TABLE people (name TEXT PRIMARY KEY, added_at INTEGER NOT NULL, removed_at INTEGER);
 CREATE TABLE project_members (person TEXT NOT NULL, namespace TEXT NOT NULL, PRIMARY KEY (person, namespace));

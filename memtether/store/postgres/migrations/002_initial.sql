@@ -121,7 +121,8 @@ CREATE TABLE capture_queue (
     attempts BIGINT NOT NULL DEFAULT 0,
     error TEXT,
     awaits_model BOOLEAN NOT NULL DEFAULT FALSE,
-    named_project TEXT
+    named_project TEXT,
+    age_unknown BOOLEAN NOT NULL DEFAULT FALSE
 );
 
 CREATE TABLE conflicts (
