@@ -1,4 +1,5 @@
-// Every way in. A page has none, and a content script may only ask for its site's row or say that a reply has ended.
+// Every way in. A page has none. A content script may only ask for its site's row, or say that a reply has ended or
+// that a chat has got its address.
 
 import { addHandoff, addMemory, saveChat, saveSelection } from "./actions.js";
 import { isAutomatic, placeWatchers, saveAfterReply, setAutomatic } from "./automatic.js";
@@ -96,6 +97,7 @@ async function stateOf(tab) {
  */
 async function answerWatcher(request, tab) {
   if (request === "site") return tab.site;
+  if (request === "addressed") await tab.place().catch(failure); // before a reload makes the page forget
   const outcome = request === "replied" ? await saveAfterReply(tab).catch(failure) : undefined;
   if (outcome) await (outcome.problem && outcome.problem !== "paused" ? announce : mark)(tab, outcome);
   return undefined;

@@ -37,7 +37,7 @@ export const SITES = [
     name: "DeepSeek",
     origin: "https://chat.deepseek.com",
     path: "/chat/s/([\\w-]+)",
-    user: ".ds-message:not(:has(.ds-markdown, .ds-think-content))",
+    user: ".ds-message.d29f3d7d", // a generated name, but nothing else tells a message from an error in a reply's place
     reply: ".ds-message .ds-markdown",
     skip: ".ds-think-content, .md-code-block-banner-wrap",
   },

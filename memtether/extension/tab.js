@@ -2,7 +2,7 @@ import { asksForPrivacy, chatId, siteAt } from "./sites.js";
 import { load, store } from "./storage.js";
 import { Problem } from "./words.js";
 
-export const PAGE_FILES = ["page/text.js", "page/editor.js", "page/notice.js"];
+export const PAGE_FILES = ["page/text.js", "page/editor.js", "page/drafts.js", "page/notice.js"];
 
 /**
  * Runs in the page, so it can use nothing else from this file.
@@ -52,18 +52,23 @@ export class Tab {
     return asksForPrivacy(this.url) || (this.site.temporary ? this.run("shows", this.site.temporary) : false);
   }
 
-  /** The site and the project, as the service takes them. A project chosen before a chat had an id passes to it. */
+  /** The site and the project, as the service takes them. A project chosen on a new chat passes to that chat alone. */
   async place() {
     const projects = (await load("projects")) ?? {};
     const chosenEarly = projects[this.#unnamedKey];
-    if (this.chat && chosenEarly !== undefined) await this.file(projects[this.#key] ?? chosenEarly);
-    return { site: this.site?.id, project: projects[this.#key] ?? chosenEarly };
+    let project = projects[this.#key];
+    if (this.site && chosenEarly !== undefined) {
+      if (this.chat && (await this.run("wasAwaited", this.site))) project ??= chosenEarly;
+      await this.file(project);
+    }
+    return { site: this.site?.id, project };
   }
 
-  /** @param {string} project */
+  /** @param {string | undefined} project */
   async file(project) {
+    if (this.site && !this.chat) await this.run("awaitAddress", this.site);
     const { [this.#unnamedKey]: _, ...projects } = (await load("projects")) ?? {};
-    await store("projects", { ...projects, [this.#key]: project });
+    await store("projects", project === undefined ? projects : { ...projects, [this.#key]: project });
   }
 
   get #unnamedKey() {

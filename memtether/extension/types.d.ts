@@ -89,8 +89,11 @@ interface PageTools {
   insertBlock: typeof insertBlock;
   readTurns: typeof readTurns;
   readSelection: typeof readSelection;
+  awaitAddress: typeof awaitAddress;
+  wasAwaited: typeof wasAwaited;
   shows: typeof shows;
   showNotice: typeof showNotice;
 }
 
 declare var isWatching: boolean | undefined;
+declare var newChat: { isWaiting: boolean; openings: () => string[] } | undefined;

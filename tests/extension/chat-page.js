@@ -81,7 +81,7 @@ const SITES = {
   deepseek: {
     editor: reactTextarea,
     path: "/a/chat/s/",
-    user: '<div class="ds-message"><div class="typed"></div></div>',
+    user: '<div class="d29f3d7d ds-message"><div class="typed"></div></div>',
     reply: `<div class="ds-message"><div class="ds-think-content"><div class="ds-markdown">Pondering</div></div>
       <div class="ds-markdown said"></div></div>`,
     busy: "<i></i>",

@@ -72,6 +72,20 @@ def test_a_handoff_crosses_sites_into_a_project_and_is_not_captured_again(browse
     assert turns(hub, project) == [["Carry on with the second.", "The log needs an index on the customer."]]
 
 
+def test_a_project_chosen_on_a_new_chat_passes_to_no_old_one(browser, hub):
+    project = hub.create_project("shopfront").namespace
+    page = browser.visit("deepseek")
+    browser.open_popup().select_option("#project", label="shopfront")
+    browser.popup.get_by_text("It is filed there").wait_for()
+    page.evaluate("""() => {
+        history.pushState(null, "", "/a/chat/s/old");
+        show("Plan a trip", "<p>Lisbon.</p>");
+        log.insertAdjacentHTML("beforeend", '<div class="ds-message">The server is busy.</div>');
+    }""")
+    browser.do("#saveChat")
+    assert turns(hub) == [["Plan a trip", "Lisbon."]] and turns(hub, project) == []
+
+
 def test_the_switch_saves_whole_replies_but_no_temporary_old_or_forged_chat(browser, hub):
     for site in ("chatgpt", "gemini"):
         browser.visit(site)
