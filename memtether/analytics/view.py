@@ -24,7 +24,7 @@ _YEARS_CHARTED = 15
 # SQLite's own answers arrive as text, so a column's name tells its type.
 _TIMES = re.compile(r"at|time|.*_at|(valid|recorded)_(from|to)")
 _INTEGERS = re.compile(
-    r"capture|change|n|rank|returned|(max_)?tokens|store_size|imported|protected|announced|(all|free)_bytes|recalls"
+    r"capture|change|n|rank|returned|(.*_)?tokens|store_size|imported|protected|announced|(all|free)_bytes|recalls"
 )
 _REALS = re.compile(r"(.*_)?confidence|score|same|replaces|reward|q_.*|.*_ms|row_bytes")
 

@@ -234,6 +234,7 @@ def test_stored_markup_renders_nothing_and_fetches_nothing(owner, page):
     expect(page.locator("[href*=planted], [src*=planted]")).to_have_count(0)
     page.context.grant_permissions(["clipboard-read"])
     page.get_by_role("tab", name="Hand-off").click()
+    expect(page.locator(".st-key-copyable_handoff code")).to_contain_text("carry on")  # it is drawn after the button
     page.locator(".st-key-copy_handoff button").click()
     assert page.evaluate("navigator.clipboard.readText()").strip() == owner.handoff(episode=1).strip()
     for title in ("Conflicts", "Conversations", "Recalls", "Q-values", "Growth", "Latency", "Memories"):
